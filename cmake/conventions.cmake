@@ -1,0 +1,51 @@
+# How every target of the project is compiled, and where it goes.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+  find_program(FRAMEWIRE_CCACHE ccache)
+  if(FRAMEWIRE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    # Relative paths let every checkout share one cache.
+    set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+                                    ${FRAMEWIRE_CCACHE})
+  endif()
+endif()
+
+if(FRAMEWIRE_SANITIZE)
+  add_compile_options(-fsanitize=${FRAMEWIRE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FRAMEWIRE_SANITIZE})
+endif()
+
+function(framewire_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra ${ARGN}
+                         $<$<BOOL:${FRAMEWIRE_WERROR}>:-Werror>)
+endfunction()
+
+# For all that is not a test.
+function(framewire_strict target)
+  framewire_warnings(${target} -Wconversion -Wsign-conversion)
+endfunction()
+
+# A versioned shared library, also known as framewire::<alias>, with its public headers in include/.
+function(framewire_library target alias)
+  add_library(${target} SHARED ${ARGN})
+  add_library(framewire::${alias} ALIAS ${target})
+  framewire_strict(${target})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC
+                             $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
+                        SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME ${alias})
+endfunction()

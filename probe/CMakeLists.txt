@@ -1,0 +1,1 @@
+target_sources(framewire_internal PRIVATE)

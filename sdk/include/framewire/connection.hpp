@@ -1,0 +1,70 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framewire/export.hpp"
+#include "framewire/time.hpp"
+
+namespace framewire {
+
+/// Names a destination within its sender, or a sender within its receiver. Never reused.
+enum class PeerId : std::uint64_t {};
+
+/// The most that Receiver::send_message() carries.
+inline constexpr std::uint64_t kMaxMessageBytes = 4096;
+
+/// What senders and receivers share about their connections.
+struct ConnectionOptions {
+  /// What peers call this end. Empty means the host's name.
+  std::string name{};
+  /// A peer that says nothing for this long is taken for dead.
+  Duration silence_timeout = std::chrono::milliseconds(900);
+  /// The time allowed for each stage of connecting.
+  Duration stage_timeout = std::chrono::seconds(3);
+};
+
+enum class ConnectionState : std::uint8_t {
+  connecting,    ///< Never connected so far.
+  connected,     ///< Every path has carried probe packets, and its peer is answering.
+  degraded,      ///< One of two paths is down. Nothing is lost.
+  disconnected,  ///< The peer died or went silent. The side that dials keeps trying.
+  refused,       ///< The peer answers, but no connection can be made with it. Dialling goes on.
+  finished,      ///< The peer closed on purpose. The side that dials keeps trying.
+};
+
+FRAMEWIRE_API std::string_view to_string(ConnectionState state) noexcept;
+
+/// A change of state. Two in a row for one peer never name the same state.
+struct ConnectionEvent {
+  PeerId peer{};
+  ConnectionState state = ConnectionState::connecting;
+  std::string peer_name{};
+  std::string reason{};  ///< The cause, unless the state is `connected`.
+};
+
+/// One way to a peer.
+struct PathStatus {
+  std::string url{};
+  bool connected = false;
+  std::string peer_address{};
+  std::string adapter{};  ///< "tcp", "verbs" and so on, once one has been chosen.
+  std::string detail{};   ///< How the adapter moves bytes, and why better ones were passed over.
+  std::string problem{};  ///< Why the path is down, with the stage that failed.
+  Duration round_trip{};
+  std::uint64_t operations = 0;   ///< Work requests that this connection posted to its adapter.
+  std::uint64_t completions = 0;  ///< Completions that it took from the adapter.
+};
+
+struct PeerStatus {
+  PeerId id{};
+  std::string name{};
+  ConnectionState state = ConnectionState::connecting;
+  std::uint64_t reconnects = 0;
+  std::vector<PathStatus> paths{};
+};
+
+}  // namespace framewire

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "adapter/data_path.hpp"
+#include "base/descriptor.hpp"
+#include "base/logger.hpp"
+#include "framewire/diagnostics.hpp"
+#include "framewire/engine.hpp"
+#include "io/worker.hpp"
+#include "net/socket_address.hpp"
+#include "net/url.hpp"
+
+namespace framewire::detail {
+
+/// Further sockets between the two ends of a connection, through the listener's one port.
+class LaneSockets {
+ public:
+  /// The lane's connected, non-blocking socket; an empty one while it is still on its way, in
+  /// which case the worker is woken when it has come.
+  virtual Result<Descriptor> take(Lane lane) = 0;
+
+ protected:
+  ~LaneSockets() = default;
+};
+
+/// The connection that a path is opened for. All that it refers to outlives the path.
+struct PathContext {
+  Worker& worker;  ///< Polls the path. Give it to the path's Watches.
+  const Logger& logger;
+  const Url& url;       ///< This end's URL.
+  bool dialled;         ///< Whether this end dialled the control channel.
+  SocketAddress local;  ///< This end of the control channel, whose address picks the device.
+  SocketAddress peer;
+  LaneSockets& lane_sockets;
+};
+
+/// One kind of transport. An engine has one of each, which its threads may call at the same time.
+class Adapter : Pinned {
+ public:
+  virtual ~Adapter() = default;
+
+  /// Its URL scheme, and its name in the probe.
+  [[nodiscard]] virtual std::string_view name() const = 0;
+
+  /// The URL options that it reads.
+  [[nodiscard]] virtual std::span<const std::string_view> option_names() const = 0;
+
+  /// Whether a bare HOST:PORT should try it. Cheap, and loads no library.
+  [[nodiscard]] virtual bool is_candidate() const = 0;
+
+  /// Checks the URL's options, loads libraries and looks for a device, so that a hopeless URL
+  /// fails where it is given. It runs on the application's thread, and may block.
+  virtual Result<void> prepare(const Url& url) = 0;
+
+  /// These follow a prepare() that succeeded, on the I/O thread.
+  virtual Result<std::unique_ptr<SendPath>> open_sender(const PathContext& context) = 0;
+  virtual Result<std::unique_ptr<ReceivePath>> open_receiver(const PathContext& context) = 0;
+
+  /// What this host offers. It may block.
+  virtual AdapterReport diagnose() = 0;
+};
+
+using Adapters = std::vector<std::unique_ptr<Adapter>>;
+
+/// The adapters of this build, the best first. Defined in adapters/.
+Adapters make_adapters(const LibraryPaths& libraries);
+
+}  // namespace framewire::detail
