@@ -16,3 +16,7 @@ function(framewire_test name)
 endfunction()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+if(FRAMEWIRE_BUILD_APPS)
+  add_subdirectory(bench)
+endif()
