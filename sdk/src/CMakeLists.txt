@@ -1,4 +1,5 @@
 target_sources(framewire_internal PRIVATE
   base/errors.cpp
+  base/shared_library.cpp
   base/text.cpp
 )
