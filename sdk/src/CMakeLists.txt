@@ -3,3 +3,4 @@ target_sources(framewire_internal PRIVATE
   base/shared_library.cpp
   base/text.cpp
 )
+add_subdirectory(media)

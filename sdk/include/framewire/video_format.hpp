@@ -14,6 +14,9 @@ namespace framewire {
 
 inline constexpr std::size_t kMaxPlanes = 4;
 
+/// The greatest width, and the greatest height.
+inline constexpr std::uint32_t kMaxFrameSide = 65536;
+
 enum class Scan : std::uint8_t {
   progressive,
   top_field_first,
