@@ -17,6 +17,8 @@ endfunction()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
+add_subdirectory(fabric)
+
 if(FRAMEWIRE_BUILD_APPS)
   add_subdirectory(bench)
 endif()

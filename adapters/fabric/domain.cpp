@@ -1,0 +1,74 @@
+#include "adapters/fabric/domain.hpp"
+
+#include <rdma/fi_errno.h>
+#include <sys/resource.h>
+
+#include <random>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace framewire::detail::fabric {
+namespace {
+
+/// For providers that let us choose. The top bit stays clear: all ones means "no key".
+std::uint64_t choose_key(std::size_t key_bytes) {
+  const std::size_t bits = key_bytes == 0 || key_bytes > 8 ? 64 : key_bytes * 8;
+  return unguessable_number() >> (65 - bits);
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Domain>> Domain::open(Info offer) {
+  auto domain = std::make_unique<Domain>(std::move(offer));
+  const Info& info = domain->info_;
+  const Library& library = info.library();
+  const std::string action = fmt::format("cannot open {} of {}", info.domain(), info.provider());
+
+  fid_fabric* fabric = nullptr;
+  FRAMEWIRE_TRY(
+      library.check(action, library.functions().fabric(info->fabric_attr, &fabric, nullptr)));
+  domain->fabric_.reset(fabric);
+
+  fid_domain* opened = nullptr;
+  FRAMEWIRE_TRY(library.check(action, fi_domain(fabric, info.get(), &opened, nullptr)));
+  domain->domain_.reset(opened);
+  return domain;
+}
+
+Result<Region> Domain::register_memory(std::span<const std::byte> memory, std::uint64_t access) {
+  const fi_domain_attr& rules = *info_->domain_attr;
+  const std::uint64_t key =
+      (rules.mr_mode & FI_MR_PROV_KEY) != 0 ? 0 : choose_key(rules.mr_key_size);
+  fid_mr* region = nullptr;
+  const int status =
+      fi_mr_reg(get(), memory.data(), memory.size(), access, 0, key, 0, &region, nullptr);
+  if (status != 0) {
+    return pinning_error(
+        library(),
+        fmt::format("cannot register {} with {}", describe_bytes(memory.size()), info_.domain()),
+        status);
+  }
+  const bool by_address = (rules.mr_mode & FI_MR_VIRT_ADDR) != 0;
+  return Region(region, by_address ? 0 : reinterpret_cast<std::uintptr_t>(memory.data()));
+}
+
+std::uint64_t unguessable_number() {
+  std::random_device entropy;
+  return std::uniform_int_distribution<std::uint64_t>()(entropy);
+}
+
+Error pinning_error(const Library& library, std::string_view action, long status) {
+  rlimit limit{};
+  const bool limited = ::getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  // The kernel says EPERM for a limit of zero, and ENOMEM for any other.
+  if (!limited || (status != -FI_ENOMEM && status != -EPERM)) return library.error(action, status);
+  return fail(Errc::unavailable,
+              "{}: this process may lock only {} of memory in all; raise the limit with "
+              "'ulimit -l unlimited', LimitMEMLOCK=infinity (systemd) or --ulimit memlock=-1 "
+              "(Docker)",
+              action, describe_bytes(limit.rlim_cur));
+}
+
+}  // namespace framewire::detail::fabric

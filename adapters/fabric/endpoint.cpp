@@ -1,0 +1,157 @@
+#include "adapters/fabric/endpoint.hpp"
+
+#include <rdma/fi_cm.h>
+#include <rdma/fi_errno.h>
+#include <rdma/fi_rma.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "adapters/fabric/option_numbers.hpp"
+#include "adapters/fabric/signal_guard.hpp"
+#include "base/errors.hpp"
+
+namespace framewire::detail::fabric {
+namespace {
+
+constexpr std::size_t kLongestName = 256;
+constexpr std::size_t kRetryForEver = 7;
+
+std::uint64_t flags_of(const Transfer& transfer) {
+  return FI_COMPLETION | (transfer.immediate ? FI_REMOTE_CQ_DATA : 0) |
+         (transfer.more_follow ? FI_MORE : 0);
+}
+
+/// fi_av_insert() takes no length, and trusts the name to be as long as its format says.
+bool has_form_of(std::span<const std::byte> name, std::span<const std::byte> own,
+                 const Info& info) {
+  if (info->addr_format == FI_ADDR_STR) {
+    const auto scheme_end = std::find(own.begin(), own.end(), std::byte{':'});
+    const auto scheme_bytes = static_cast<std::size_t>(scheme_end - own.begin());
+    return name.size() > scheme_bytes && name.size() <= kLongestName &&
+           name.back() == std::byte{0} && std::equal(own.begin(), scheme_end, name.begin());
+  }
+  if (name.size() != own.size()) return false;
+  return !info.uses_ip() || std::memcmp(name.data(), own.data(), sizeof(sa_family_t)) == 0;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Endpoint>> Endpoint::open(const Domain& domain,
+                                                 const EndpointOptions& options) {
+  Result<EventQueue> events = EventQueue::open(domain);
+  FRAMEWIRE_TRY(events);
+  Result<CompletionQueue> completions =
+      CompletionQueue::open(domain, options.completion_entries, options.waitable);
+  FRAMEWIRE_TRY(completions);
+  auto endpoint = std::make_unique<Endpoint>(domain, *std::move(events), *std::move(completions));
+  FRAMEWIRE_TRY(endpoint->enable());
+  FRAMEWIRE_TRY(endpoint->read_name());
+  return endpoint;
+}
+
+Endpoint::Endpoint(const Domain& domain, EventQueue events, CompletionQueue completions) noexcept
+    : domain_(domain), events_(std::move(events)), completions_(std::move(completions)) {}
+
+Result<void> Endpoint::enable() {
+  const SignalGuard guard;
+  const Info& info = domain_.info();
+  const auto step = [&](int status) -> Result<void> {
+    if (status == 0) return {};
+    return pinning_error(
+        info.library(),
+        fmt::format("cannot open an endpoint on {} of {}", info.domain(), info.provider()), status);
+  };
+
+  fi_av_attr attributes{};
+  attributes.type = FI_AV_TABLE;
+  attributes.count = 1;
+  fid_av* addresses = nullptr;
+  FRAMEWIRE_TRY(step(fi_av_open(domain_.get(), &attributes, &addresses, nullptr)));
+  addresses_.reset(addresses);
+
+  fid_ep* endpoint = nullptr;
+  FRAMEWIRE_TRY(step(fi_endpoint(domain_.get(), info.get(), &endpoint, nullptr)));
+  endpoint_.reset(endpoint);
+  FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &addresses->fid, 0)));
+  FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &completions_.get()->fid, FI_TRANSMIT | FI_RECV)));
+  FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &events_.get()->fid, 0)));
+  if (info.is_efa()) {
+    // Where the device cannot retry for ever this fails, and the provider retries in its place.
+    fi_setopt(&endpoint->fid, FI_OPT_ENDPOINT, kOptionEfaRnrRetry, &kRetryForEver,
+              sizeof kRetryForEver);
+  }
+  return step(fi_enable(endpoint));
+}
+
+Result<void> Endpoint::read_name() {
+  name_.resize(kLongestName);
+  std::size_t size = name_.size();
+  FRAMEWIRE_TRY(domain_.library().check("cannot read an endpoint's address",
+                                        fi_getname(&endpoint_->fid, name_.data(), &size)));
+  name_.resize(size);
+  return {};
+}
+
+Result<void> Endpoint::set_peer(std::span<const std::byte> peer_name) {
+  const Info& info = domain_.info();
+  if (!has_form_of(peer_name, name_, info)) {
+    return fail(Errc::malformed, "the peer's address of {} bytes is not one of provider {}",
+                peer_name.size(), info.provider());
+  }
+  // Providers cast the name to their own structure, so it needs that alignment.
+  alignas(std::max_align_t) std::array<std::byte, kLongestName> aligned{};
+  std::copy(peer_name.begin(), peer_name.end(), aligned.begin());
+  const int inserted = fi_av_insert(addresses_.get(), aligned.data(), 1, &peer_, 0, nullptr);
+  if (inserted == 1) return {};
+  return info.library().error(fmt::format("{} refuses the peer's address", info.domain()),
+                              inserted < 0 ? inserted : FI_EADDRNOTAVAIL);
+}
+
+Result<bool> Endpoint::send(const Transfer& transfer) {
+  const fi_msg message{.msg_iov = transfer.buffers.data(),
+                       .desc = transfer.descriptors.data(),
+                       .iov_count = transfer.buffers.size(),
+                       .addr = peer_,
+                       .context = transfer.context,
+                       .data = transfer.immediate.value_or(0)};
+  return accepted("cannot send", fi_sendmsg(endpoint_.get(), &message, flags_of(transfer)));
+}
+
+Result<bool> Endpoint::write(const Transfer& transfer, std::uint64_t address, std::uint64_t key) {
+  fi_rma_iov target{.addr = address, .len = 0, .key = key};
+  for (const iovec& buffer : transfer.buffers) target.len += buffer.iov_len;
+  const fi_msg_rma message{.msg_iov = transfer.buffers.data(),
+                           .desc = transfer.descriptors.data(),
+                           .iov_count = transfer.buffers.size(),
+                           .addr = peer_,
+                           .rma_iov = &target,
+                           .rma_iov_count = 1,
+                           .context = transfer.context,
+                           .data = transfer.immediate.value_or(0)};
+  return accepted("cannot write", fi_writemsg(endpoint_.get(), &message, flags_of(transfer)));
+}
+
+Result<bool> Endpoint::receive(std::span<std::byte> buffer, void* descriptor, fi_context2* context,
+                               bool more_follow) {
+  const iovec room{.iov_base = buffer.data(), .iov_len = buffer.size()};
+  const fi_msg message{.msg_iov = &room,
+                       .desc = &descriptor,
+                       .iov_count = 1,
+                       .addr = FI_ADDR_UNSPEC,
+                       .context = context,
+                       .data = 0};
+  const std::uint64_t flags = FI_COMPLETION | (more_follow ? FI_MORE : 0);
+  return accepted("cannot post a receive", fi_recvmsg(endpoint_.get(), &message, flags));
+}
+
+Result<bool> Endpoint::accepted(std::string_view action, ssize_t status) const {
+  if (status == 0) return true;
+  if (status == -FI_EAGAIN) return false;
+  return domain_.library().error(fmt::format("{} on {}", action, domain_.info().domain()), status);
+}
+
+}  // namespace framewire::detail::fabric

@@ -1,0 +1,118 @@
+#include "adapters/fabric/queues.hpp"
+
+#include <rdma/fi_errno.h>
+
+#include <array>
+#include <string>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace framewire::detail::fabric {
+namespace {
+
+/// What to do about the EFA device's own codes, which libfabric 1.x reports all as FI_EIO.
+std::string_view efa_advice(int provider_code) {
+  switch (provider_code) {
+    case 7: return "; the peer has withdrawn the memory that was written to";
+    case 8:
+    case 9:
+    case 13: return "; the peer has gone or stopped answering";
+    case 14: return "; the peer does not know this endpoint";
+    case 15:
+      return "; the peer never answered: check that both hosts are in one Availability Zone, and "
+             "that their security group admits all traffic to and from itself";
+    case 18: return "; the two hosts' devices have different features: use fabric=efa on both";
+    default: return "";
+  }
+}
+
+Error queued_error(const Domain& domain, std::string_view what, int number, int provider_code,
+                   const char* provider_words) {
+  const Info& info = domain.info();
+  Error error = domain.library().error(fmt::format("{} on {}", what, info.domain()), number);
+  if (provider_code == 0) return error;
+  return fail(error.code(), "{} ({} code {}: {}){}", error.message(), info.provider(),
+              provider_code, printable(provider_words == nullptr ? "unknown" : provider_words),
+              info.is_efa() ? efa_advice(provider_code) : "");
+}
+
+}  // namespace
+
+Result<CompletionQueue> CompletionQueue::open(const Domain& domain, std::size_t entries,
+                                              bool waitable) {
+  if (waitable) {
+    Result<CompletionQueue> queue = open_with(domain, entries, FI_WAIT_FD);
+    int descriptor = -1;
+    if (queue && fi_control(&queue->get()->fid, FI_GETWAIT, &descriptor) == 0 && descriptor >= 0) {
+      queue->descriptor_ = descriptor;
+      return queue;
+    }
+  }
+  return open_with(domain, entries, FI_WAIT_NONE);
+}
+
+Result<CompletionQueue> CompletionQueue::open_with(const Domain& domain, std::size_t entries,
+                                                   fi_wait_obj wait) {
+  fi_cq_attr attributes{};
+  attributes.size = entries;
+  attributes.format = FI_CQ_FORMAT_DATA;
+  attributes.wait_obj = wait;
+  fid_cq* queue = nullptr;
+  const int status = fi_cq_open(domain.get(), &attributes, &queue, nullptr);
+  if (status != 0) return pinning_error(domain.library(), "cannot open a completion queue", status);
+  return CompletionQueue(domain, queue);
+}
+
+Result<std::span<const Completion>> CompletionQueue::read(std::span<Completion> room) {
+  const ssize_t count = fi_cq_read(get(), room.data(), room.size());
+  if (count >= 0) return std::span<const Completion>(room.first(static_cast<std::size_t>(count)));
+  if (count == -FI_EAGAIN) return std::span<const Completion>();
+  if (count == -FI_EAVAIL) return take_error();
+  return domain_->library().error("cannot read a completion queue", count);
+}
+
+bool CompletionQueue::arm() {
+  fid* queue = &get()->fid;
+  return fi_trywait(domain_->fabric(), &queue, 1) != -FI_EAGAIN;
+}
+
+Error CompletionQueue::take_error() {
+  // Later releases have lengthened the entry, and not every provider heeds the version asked for.
+  struct {
+    fi_cq_err_entry entry;
+    std::array<std::uint64_t, 4> spare;
+  } padded{};
+  const fi_cq_err_entry& entry = padded.entry;
+  const ssize_t status = fi_cq_readerr(get(), &padded.entry, 0);
+  if (status < 0) return domain_->library().error("cannot read why a transfer failed", status);
+  std::array<char, 256> words{};
+  return queued_error(
+      *domain_, "a transfer failed", entry.err, entry.prov_errno,
+      fi_cq_strerror(get(), entry.prov_errno, entry.err_data, words.data(), words.size() - 1));
+}
+
+Result<EventQueue> EventQueue::open(const Domain& domain) {
+  fi_eq_attr attributes{};
+  attributes.size = 16;
+  attributes.wait_obj = FI_WAIT_NONE;
+  fid_eq* queue = nullptr;
+  FRAMEWIRE_TRY(domain.library().check("cannot open an event queue",
+                                       fi_eq_open(domain.fabric(), &attributes, &queue, nullptr)));
+  return EventQueue(domain, queue);
+}
+
+Result<void> EventQueue::check() {
+  std::uint32_t kind = 0;
+  std::array<std::uint64_t, 32> event{};
+  if (fi_eq_read(get(), &kind, event.data(), sizeof event, 0) != -FI_EAVAIL) return {};
+  fi_eq_err_entry entry{};
+  FRAMEWIRE_TRY(domain_->library().check("cannot read why an endpoint failed",
+                                         fi_eq_readerr(get(), &entry, 0)));
+  std::array<char, 256> words{};
+  return queued_error(
+      *domain_, "an endpoint failed", entry.err, entry.prov_errno,
+      fi_eq_strerror(get(), entry.prov_errno, entry.err_data, words.data(), words.size() - 1));
+}
+
+}  // namespace framewire::detail::fabric

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+namespace framewire::test {
+
+/// The path of a libfabric 2.x; empty if the environment names none.
+inline std::string libfabric2_path() {
+  const char* const path = std::getenv("FRAMEWIRE_TEST_LIBFABRIC2");
+  return path == nullptr ? "" : path;
+}
+
+inline constexpr const char* kNoLibfabric2 =
+    "FRAMEWIRE_TEST_LIBFABRIC2 is not set to the path that scripts/fetch-libfabric2 prints";
+
+}  // namespace framewire::test
