@@ -18,6 +18,7 @@ endfunction()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_subdirectory(fabric)
+add_subdirectory(guest)
 
 if(FRAMEWIRE_BUILD_APPS)
   add_subdirectory(bench)
