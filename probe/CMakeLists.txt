@@ -1,1 +1,2 @@
 target_sources(framewire_internal PRIVATE)
+add_subdirectory(cdi)
