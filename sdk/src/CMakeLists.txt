@@ -4,3 +4,4 @@ target_sources(framewire_internal PRIVATE
   base/text.cpp
 )
 add_subdirectory(media)
+add_subdirectory(cdi_profile)

@@ -65,7 +65,8 @@ FRAMEWIRE_API Result<Baseline> to_baseline(const Config& config);
 FRAMEWIRE_API Result<Format> nearest_format(const Format& format);
 
 /// What CDI carries beside a payload. As metadata it is the user data in eight little-endian
-/// bytes, then a byte of 1 if `without_config`. Missing bytes read as 0; more are not sent.
+/// bytes, and with `without_config` a ninth and last byte of 1. Of other metadata the first eight
+/// bytes are sent, and missing ones as 0.
 struct PayloadInfo {
   std::uint64_t user_data = 0;
   /// This AVM payload travels without its stream's config, which otherwise goes with each one.
