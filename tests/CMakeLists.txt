@@ -18,6 +18,8 @@ endfunction()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_subdirectory(cdi)
+add_subdirectory(media)
+
 add_subdirectory(fabric)
 add_subdirectory(guest)
 

@@ -3,7 +3,17 @@ target_sources(framewire_internal PRIVATE
   format.cpp
   format_text.cpp
   format_words.cpp
+  packing/kernels.cpp
+  packing/packed_formats.cpp
+  packing/packing.cpp
+  packing/reference.cpp
   pixel_format.cpp
   video_layout.cpp
   video_text.cpp
 )
+
+find_package(hwy 1.0 REQUIRED)
+target_link_libraries(framewire_internal PRIVATE hwy::hwy)
+# The file includes itself once for each instruction set.
+set_source_files_properties(packing/kernels.cpp TARGET_DIRECTORY framewire_internal
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

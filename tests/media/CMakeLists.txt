@@ -1,0 +1,12 @@
+find_package(hwy REQUIRED)
+
+framewire_test(media_test
+  SOURCES format_test.cpp packing_test.cpp
+  LIBRARIES framewire_internal hwy::hwy)
+
+if(FRAMEWIRE_WITH_FFMPEG)
+  pkg_check_modules(media_ffmpeg REQUIRED IMPORTED_TARGET GLOBAL libavcodec libavutil)
+  framewire_test(media_ffmpeg_test
+    SOURCES packing_ffmpeg_test.cpp
+    LIBRARIES framewire PkgConfig::media_ffmpeg)
+endif()
