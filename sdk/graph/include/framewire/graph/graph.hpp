@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "framewire/engine.hpp"
+#include "framewire/export.hpp"
+#include "framewire/graph/node.hpp"
+#include "framewire/graph/status.hpp"
+#include "framewire/result.hpp"
+
+namespace framewire::detail {
+class GraphRuntime;
+}
+
+namespace framewire::graph {
+
+struct GraphOptions {
+  /// Gets each event, on any thread. It must not block, throw or call the graph.
+  std::function<void(const Event&)> on_event{};
+};
+
+/// Runs linked nodes. Build it and start() it on one thread. stop() is safe from any thread at any
+/// time, and the other calls once start() has returned.
+class FRAMEWIRE_API Graph {
+ public:
+  explicit Graph(Engine engine, GraphOptions options = {});
+  Graph(Graph&& other) noexcept;
+  Graph& operator=(Graph&& other) noexcept;
+  /// Stops the graph, and waits until it has drained.
+  ~Graph();
+
+  Result<void> add(std::string name, std::unique_ptr<Node> node);
+
+  /// Refuses a link by which a track would come to a node twice.
+  Result<void> link(Link link);
+
+  /// Opens and starts every node, and sets them running. After an error, such as a cycle
+  /// of links, none runs.
+  Result<void> start();
+
+  /// Ends the sources. What is on its way drains, and files are completed.
+  void stop() noexcept;
+
+  /// Whether every node has finished within `timeout`.
+  [[nodiscard]] bool wait(Duration timeout);
+
+  /// The first failure of a node so far.
+  Result<void> result() const;
+
+  [[nodiscard]] GraphStatus status() const;
+
+ private:
+  std::unique_ptr<detail::GraphRuntime> runtime_;
+};
+
+}  // namespace framewire::graph

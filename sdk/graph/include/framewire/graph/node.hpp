@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "framewire/engine.hpp"
+#include "framewire/export.hpp"
+#include "framewire/graph/status.hpp"
+#include "framewire/graph/track.hpp"
+#include "framewire/result.hpp"
+
+namespace framewire::graph {
+
+/// A node's view of its graph. It outlives the node, and is safe to call from any thread, though
+/// the calls about one track must come from one thread at a time.
+class FRAMEWIRE_API Context {
+ public:
+  [[nodiscard]] virtual const Engine& engine() const noexcept = 0;
+
+  // These five call the linked nodes on this thread, and so may wait as long as they do.
+  // A consumer's failure stops the graph, which the caller sees in stopping().
+  virtual TrackRef add_track(Track track) = 0;
+  /// Replaces the track that has this one's id and name.
+  virtual TrackRef change_track(Track track) = 0;
+  /// The track's next frame resumes it.
+  virtual void stall_track(const TrackRef& track, std::string_view cause) = 0;
+  /// Tracks that are left when their node finishes end by themselves.
+  virtual void end_track(const TrackRef& track) = 0;
+  /// Allocates and copies nothing.
+  virtual void emit(const Frame& frame) = 0;
+
+  /// Waits until every node downstream is ready. A source calls it between adding its tracks and
+  /// starting its clock. Returns false if the graph is stopping.
+  virtual bool wait_for_consumers() = 0;
+  /// Whether any node downstream may wait in a call.
+  [[nodiscard]] virtual bool consumers_may_block() const noexcept = 0;
+
+  /// Sources return from run() once this is true; other nodes finish what they have.
+  [[nodiscard]] virtual bool stopping() const noexcept = 0;
+  /// Returns false, at once, if the graph is stopping.
+  virtual bool sleep_until(Instant moment) = 0;
+
+  /// Shows the node as stalled for a cause of its own, until it is called with none.
+  virtual void set_trouble(std::string_view cause) = 0;
+  virtual void report(LogLevel level, std::string text) = 0;
+
+ protected:
+  ~Context() = default;
+};
+
+struct NodeTraits {
+  std::string_view type{};  ///< Such as "file". It must live as long as the node.
+  bool has_inputs = false;
+  bool has_outputs = false;
+  /// Whether it needs run() called, as every source does.
+  bool has_thread = false;
+  /// False promises that on_track() and on_frame() return at once, so an I/O thread may call them.
+  bool may_block = true;
+};
+
+/// Which of a node's links something came by, counted in the order in which they were made.
+using Input = std::size_t;
+
+/// One step of a signal chain. Frames are pushed through a graph on their source's thread, so a
+/// consumer that waits holds its source back. An error from any call fails the node, which then
+/// gets no more input, and stops the graph.
+class FRAMEWIRE_API Node {
+ public:
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  [[nodiscard]] virtual NodeTraits traits() const noexcept = 0;
+
+  /// Checks its options, and takes the files and memory that it needs. It adds no track yet.
+  virtual Result<void> open(Context& context) = 0;
+
+  /// Reaches out to peers. Every node is open by now, so a graph that is wrong disturbs nobody;
+  /// and its consumers have started, so it may add tracks from here on.
+  virtual Result<void> start() { return {}; }
+
+  /// The work of the node's own thread. A source returns at its end or when the graph is stopping,
+  /// and another node when it has passed on all that came before on_inputs_ended().
+  virtual Result<void> run() { return {}; }
+
+  // These three are called one at a time, on the threads of the nodes upstream.
+  virtual Result<void> on_track(Input /*input*/, const TrackRef& /*track*/,
+                                TrackChange /*change*/) {
+    return {};
+  }
+  virtual Result<void> on_frame(Input /*input*/, const Frame& /*frame*/) { return {}; }
+  virtual void on_inputs_ended() {}
+
+  /// The last call to a node that opened, even if it has failed: its inputs have ended and run()
+  /// has returned. It completes its files here, and may still emit.
+  virtual Result<void> finish() { return {}; }
+
+  // These three are called on any thread, at any time after open(), even without start().
+  /// Waits until a frame would not be wasted on this node, or the graph is stopping.
+  virtual void wait_ready() {}
+  /// The graph is stopping: wakes whatever waits for something other than the Context.
+  virtual void interrupt() noexcept {}
+  /// Adds the node's own account. It must not wait for the node's work.
+  virtual void describe(NodeStatus& /*status*/) const {}
+};
+
+}  // namespace framewire::graph

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "framewire/format.hpp"
+#include "framewire/metadata.hpp"
+#include "framewire/payload.hpp"
+#include "framewire/stream_info.hpp"
+#include "framewire/time.hpp"
+
+namespace framewire::graph {
+
+/// Names a track within its graph. Never reused.
+enum class TrackId : std::uint64_t {};
+
+/// How a track's source keeps time, and thus what a slow consumer means.
+enum class Pace : std::uint8_t {
+  live,     ///< It keeps time whatever happens; what a consumer cannot take is lost.
+  paced,    ///< It keeps its rate, but waits for a slow consumer.
+  unpaced,  ///< It goes as fast as its consumers.
+};
+
+/// A stream as one node of a graph puts it out. Its timestamps form one timeline: a source that
+/// starts anew ends its track and adds another of the same name.
+struct Track {
+  TrackId id{};  ///< Set by Context::add_track().
+  std::string name{};
+  Format format{};
+  Attributes attributes{};
+  Pace pace = Pace::paced;
+};
+
+/// It never changes: a new format makes a new one with the same id.
+using TrackRef = std::shared_ptr<const Track>;
+
+enum class TrackChange : std::uint8_t {
+  added,    ///< Comes before the track's frames.
+  changed,  ///< Comes before the first frame with a new format or new attributes.
+  stalled,  ///< Its source has gone or fallen silent, and may return.
+  resumed,  ///< Comes before the first frame after a stall.
+  ended,    ///< Comes last.
+};
+
+/// One payload of a track: a picture, a run of samples, or a frame's ancillary data.
+struct Frame {
+  TrackRef track{};
+  Payload payload{};
+  Timestamp timestamp{};
+  Metadata metadata{};
+  /// How many of the track's frames are known to be missing right before this one.
+  std::uint64_t lost_before = 0;
+
+  /// Another handle to the same bytes, for a node that keeps a frame.
+  [[nodiscard]] Frame share() const noexcept {
+    return {track, payload.share(), timestamp, metadata, lost_before};
+  }
+};
+
+}  // namespace framewire::graph

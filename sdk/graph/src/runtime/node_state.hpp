@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/control.hpp"
+
+namespace framewire::detail {
+
+/// Works out a node's state from what happens to it, and publishes each change once. Thread-safe.
+class NodeStateTracker {
+ public:
+  NodeStateTracker(GraphControl& control, std::string node)
+      : control_(control), node_(std::move(node)) {}
+
+  /// A frame has passed. Returns whether that ends a stall of its track.
+  bool flowed(graph::TrackId track);
+  /// Returns false if the track was stalled already.
+  bool stall(graph::TrackId track, std::string_view cause);
+  void forget(graph::TrackId track);
+  void set_trouble(std::string_view cause);
+  void fail(const Error& error);
+  void finish();
+
+  [[nodiscard]] bool failed() const noexcept { return state_ == graph::NodeState::failed; }
+  void describe(graph::NodeStatus& status) const;
+
+ private:
+  void settle();
+  void enter(graph::NodeState state, std::string_view cause);
+
+  GraphControl& control_;
+  std::string node_;
+  std::atomic<graph::NodeState> state_ = graph::NodeState::waiting;
+
+  mutable std::mutex mutex_;
+  std::string cause_;
+  std::string trouble_;
+  std::map<graph::TrackId, std::string> stalls_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,25 @@
+#include "framewire/graph/status.hpp"
+
+namespace framewire::graph {
+
+std::string_view to_string(NodeState state) noexcept {
+  switch (state) {
+    case NodeState::waiting: return "waiting";
+    case NodeState::running: return "running";
+    case NodeState::stalled: return "stalled";
+    case NodeState::finished: return "finished";
+    case NodeState::failed: return "failed";
+  }
+  return "unknown";
+}
+
+bool GraphStatus::has_loss() const noexcept {
+  for (const NodeStatus& node : nodes) {
+    for (const StreamCounts& stream : node.streams) {
+      if (stream.dropped != 0 || stream.corrupt != 0) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace framewire::graph
