@@ -1,7 +1,8 @@
 find_package(hwy REQUIRED)
 
 framewire_test(media_test
-  SOURCES format_test.cpp packing_test.cpp
+  SOURCES ancillary_test.cpp audio_test.cpp format_test.cpp packing_test.cpp riff_test.cpp
+          time_test.cpp
   LIBRARIES framewire_internal hwy::hwy)
 
 if(FRAMEWIRE_WITH_FFMPEG)

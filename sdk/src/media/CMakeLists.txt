@@ -1,8 +1,17 @@
 target_sources(framewire_internal PRIVATE
+  ancillary/names.cpp
+  ancillary/pack.cpp
+  ancillary/parse.cpp
+  ancillary/riff.cpp
+  ancillary/timecode.cpp
+  audio_convert.cpp
   audio_format.cpp
+  channel_groups.cpp
+  clock.cpp
   format.cpp
   format_text.cpp
   format_words.cpp
+  frame_time.cpp
   packing/kernels.cpp
   packing/packed_formats.cpp
   packing/packing.cpp
