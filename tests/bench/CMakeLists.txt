@@ -9,3 +9,6 @@ function(framewire_bench name)
 endfunction()
 
 framewire_bench(tcp_floor SOURCES tcp_floor.c)
+if(FRAMEWIRE_WITH_FFMPEG)
+  framewire_bench(packing_bench SOURCES packing_bench.cpp LIBRARIES framewire PkgConfig::media_ffmpeg)
+endif()
