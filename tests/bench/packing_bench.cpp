@@ -41,7 +41,7 @@ struct Contestant {
 
 /// They take turns, so that all meet the same machine; each warms the caches for itself first.
 void race(std::string_view format, std::vector<Contestant> contestants) {
-  constexpr int kTurns = 4;
+  constexpr int kTurns = 8;
   constexpr int kWarmRuns = 3;
   constexpr int kTimedRuns = 5;
   for (int turn = 0; turn < kTurns; ++turn) {

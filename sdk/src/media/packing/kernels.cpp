@@ -4,6 +4,7 @@
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #endif
 
+#include <cstring>
 #include <type_traits>
 
 #include "media/packing/shuffle_plan.hpp"
@@ -38,7 +39,6 @@ using Target = Components<std::byte>;
 constexpr hn::ScalableTag<std::uint8_t> kBytes;
 constexpr hn::ScalableTag<std::uint16_t> kWords;
 constexpr hn::Full128<std::uint8_t> kBlock;
-constexpr hn::Full64<std::uint8_t> kHalfBlock;
 constexpr std::size_t kVectorBytes = hn::MaxLanes(kBytes);
 constexpr std::size_t kBlocks = kVectorBytes / kBlockBytes;
 
@@ -79,15 +79,6 @@ HWY_INLINE void store_blocks(Bytes value, std::byte* to) {
   hn::StoreU(last_block(value), kBlock, raw(to + kPitch));
 }
 
-HWY_INLINE Block load_chroma_block(const std::byte* blue, const std::byte* red) {
-  return hn::Combine(kBlock, hn::LoadU(kHalfBlock, raw(red)), hn::LoadU(kHalfBlock, raw(blue)));
-}
-
-HWY_INLINE void store_chroma_block(Block value, std::byte* blue, std::byte* red) {
-  hn::StoreU(hn::LowerHalf(kHalfBlock, value), kHalfBlock, raw(blue));
-  hn::StoreU(hn::UpperHalf(kHalfBlock, value), kHalfBlock, raw(red));
-}
-
 HWY_INLINE Bytes shuffle(Bytes value, const ShufflePlan::Shuffle& order) {
   return hn::TableLookupBytesOr0(value, hn::LoadDup128(kBytes, order.data()));
 }
@@ -96,14 +87,67 @@ HWY_INLINE Words scale(Words value, const ShufflePlan::Factors& factors) {
   return hn::Mul(value, hn::LoadDup128(kWords, factors.data()));
 }
 
+// In a strand of 4:2:2, each block holds a run of `kRun` luma samples, or half as many of Cb and
+// then of Cr. A run of 6 leaves lanes spare, so the planes are read and written a little beyond it.
+#if HWY_TARGET == HWY_AVX2
+
+HWY_INLINE Bytes permute(Bytes value, const std::array<std::int32_t, 8>& order) {
+  constexpr hn::ScalableTag<std::uint32_t> kPairs;
+  return hn::BitCast(kBytes, hn::TableLookupLanes(hn::BitCast(kPairs, value),
+                                                  hn::SetTableIndices(kPairs, order.data())));
+}
+
+constexpr std::array<std::int32_t, 8> kSwapMiddle{0, 1, 4, 5, 2, 3, 6, 7};
+constexpr std::array<std::int32_t, 8> kCloseLuma{0, 1, 2, 4, 5, 6, 7, 7};
+alignas(kBlockBytes) constexpr ShufflePlan::Shuffle kOpenChroma{0, 1, 2, 3, 4, 5,  0,
+                                                                0, 6, 7, 8, 9, 10, 11};
+alignas(kBlockBytes) constexpr ShufflePlan::Shuffle kCloseChroma{0, 1, 2,  3,  4,  5,
+                                                                 8, 9, 10, 11, 12, 13};
+
+template <std::size_t kRun>
+HWY_INLINE Bytes load_chroma(const Source& row) {
+  const Bytes planes = join(hn::LoadU(kBlock, raw(row[1])), hn::LoadU(kBlock, raw(row[2])));
+  return permute(kRun == kBlockLanes ? planes : shuffle(planes, kOpenChroma), kSwapMiddle);
+}
+
+// Stores are what limits unpacking, so each plane gets just one.
+template <std::size_t kRun>
+HWY_INLINE void store_luma_and_chroma(Bytes luma, Bytes chroma, const Target& row) {
+  chroma = permute(chroma, kSwapMiddle);
+  if constexpr (kRun < kBlockLanes) {
+    luma = permute(luma, kCloseLuma);
+    chroma = shuffle(chroma, kCloseChroma);
+  }
+  store(luma, row[0]);
+  hn::StoreU(first_block(chroma), kBlock, raw(row[1]));
+  hn::StoreU(last_block(chroma), kBlock, raw(row[2]));
+}
+
+#else
+
+constexpr hn::Full64<std::uint8_t> kHalfBlock;
+
+template <std::size_t kRun>
+HWY_INLINE Bytes load_chroma(const Source& row) {
+  return hn::Combine(kBlock, hn::LoadU(kHalfBlock, raw(row[2])),
+                     hn::LoadU(kHalfBlock, raw(row[1])));
+}
+
+template <std::size_t kRun>
+HWY_INLINE void store_luma_and_chroma(Bytes luma, Bytes chroma, const Target& row) {
+  store(luma, row[0]);
+  hn::StoreU(hn::LowerHalf(kHalfBlock, chroma), kHalfBlock, raw(row[1]));
+  hn::StoreU(hn::UpperHalf(kHalfBlock, chroma), kHalfBlock, raw(row[2]));
+}
+
+#endif
+
 /// One vector's worth of samples deeper than 8 bits, by their ShufflePlan.
 template <RowCodec kCodec>
 struct DeepStep {
   static constexpr ShufflePlan kPlan = plan_shuffles(kCodec);
   static constexpr std::size_t kPixels = kPlan.pixels * kBlocks;
-  /// v210's runs are shorter than a block, so its planes are read and written a little beyond.
-  static constexpr std::size_t kReach = kPixels + (kCodec.weave == Weave::v210 ? 2 : 0);
-  static constexpr std::size_t kChromaPitch = kPlan.pixels;
+  static constexpr std::size_t kReach = std::max(kPixels, kBlockLanes* kBlocks);
   using Vectors = std::array<Bytes, ShufflePlan::kMost>;
 
   static HWY_INLINE Vectors load_strands(const Source& row) {
@@ -115,10 +159,7 @@ struct DeepStep {
     } else if constexpr (kCodec.weave == Weave::triple) {
       return {load(row[0]), load(row[1]), load(row[2])};
     } else {
-      constexpr std::size_t kLast = (kBlocks - 1) * kChromaPitch;
-      return {load_blocks<2 * kPlan.pixels>(row[0]),
-              join(load_chroma_block(row[1], row[2]),
-                   load_chroma_block(row[1] + kLast, row[2] + kLast))};
+      return {load_blocks<2 * kPlan.pixels>(row[0]), load_chroma<kPlan.pixels>(row)};
     }
   }
 
@@ -135,11 +176,7 @@ struct DeepStep {
       store(strands[1], row[1]);
       store(strands[2], row[2]);
     } else {
-      store_blocks<2 * kPlan.pixels>(strands[0], row[0]);
-      store_chroma_block(first_block(strands[1]), row[1], row[2]);
-      if constexpr (kBlocks == 2) {
-        store_chroma_block(last_block(strands[1]), row[1] + kChromaPitch, row[2] + kChromaPitch);
-      }
+      store_luma_and_chroma<kPlan.pixels>(strands[0], strands[1], row);
     }
   }
 
@@ -220,24 +257,74 @@ struct ByteStep {
   }
 };
 
-/// Steps along a row, in whichever direction the constness of the two sides says.
+/// A step does `kPixels`, and touches the planes as far as `kReach`.
+template <RowCodec kCodec>
+using Step = std::conditional_t<kCodec.depth == 8, ByteStep<kCodec>, DeepStep<kCodec> >;
+
+template <RowCodec kCodec>
+HWY_INLINE void step(const Source& row, std::byte* packed) {
+  Step<kCodec>::pack(row, packed);
+}
+
+template <RowCodec kCodec>
+HWY_INLINE void step(const Target& row, const std::byte* packed) {
+  Step<kCodec>::unpack(packed, row);
+}
+
+/// A step that touches only its own pixels, if need be by way of a copy of them.
 template <RowCodec kCodec, typename Planar, typename Packed>
-HWY_INLINE std::size_t convert_row(Components<Planar> row, Packed* packed, std::size_t pixels) {
-  using Step = std::conditional_t<kCodec.depth == 8, ByteStep<kCodec>, DeepStep<kCodec> >;
-  if (pixels < Step::kReach) return 0;
-  const std::size_t last = (pixels - Step::kReach) / kCodec.group_pixels() * kCodec.group_pixels();
-  const Components<Planar> last_row = skip_pixels(kCodec, row, last);
-  Packed* const last_packed = packed + kCodec.packed_bytes(last);
-  constexpr std::size_t kStepBytes = kCodec.packed_bytes(Step::kPixels);
-  for (; packed < last_packed; packed += kStepBytes) {
-    if constexpr (std::is_const_v<Planar>) Step::pack(row, packed);
-    if constexpr (std::is_const_v<Packed>) Step::unpack(packed, row);
-    row = skip_pixels(kCodec, row, Step::kPixels);
+HWY_INLINE void exact_step(const Components<Planar>& row, Packed* packed) {
+  constexpr std::size_t kPixels = Step<kCodec>::kPixels;
+  if constexpr (kPixels == Step<kCodec>::kReach) {
+    step<kCodec>(row, packed);
+  } else {
+    const auto copy = [](const auto& from, const auto& to) {
+      std::memcpy(to[0], from[0], 2 * kPixels);
+      std::memcpy(to[1], from[1], kPixels);
+      std::memcpy(to[2], from[2], kPixels);
+    };
+    std::array<std::byte, 3 * kVectorBytes> room{};
+    const Target spare{room.data(), &room[kVectorBytes], &room[2 * kVectorBytes]};
+    if constexpr (std::is_const_v<Planar>) copy(row, spare);
+    step<kCodec>(Components<Planar>{spare[0], spare[1], spare[2]}, packed);
+    if constexpr (std::is_const_v<Packed>) copy(spare, row);
+  }
+}
+
+/// Asks for what lies further on in each plane: near the end of a row, usually the next row.
+template <RowCodec kCodec, typename Planar>
+HWY_INLINE void prefetch(const Components<Planar>& row) {
+  constexpr std::uintptr_t kAheadBytes = 1024;
+#pragma GCC unroll 3
+  for (std::size_t index = 0; index < kCodec.components(); ++index) {
+    const std::uintptr_t ahead = index > 0 && kCodec.subsampled() ? kAheadBytes / 2 : kAheadBytes;
+    __builtin_prefetch(
+        reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(row[index]) + ahead));
+  }
+}
+
+/// Steps along a row, from whichever side is const to the other.
+template <RowCodec kCodec, typename Planar, typename Packed>
+HWY_INLINE std::size_t convert_row(const Components<Planar> row, Packed* packed,
+                                   std::size_t pixels) {
+  constexpr std::size_t kPixels = Step<kCodec>::kPixels;
+  constexpr std::size_t kStepBytes = kCodec.packed_bytes(kPixels);
+  const std::size_t whole = pixels - pixels % kCodec.group_pixels();
+  if (whole < kPixels) return 0;
+  std::size_t done = 0;
+  Components<Planar> here = row;
+  for (Packed* at = packed; done + Step<kCodec>::kReach <= whole; at += kStepBytes) {
+    prefetch<kCodec>(here);
+    step<kCodec>(here, at);
+    here = skip_pixels(kCodec, here, kPixels);
+    done += kPixels;
   }
   // The last step overlaps the one before, which is far cheaper than a scalar tail.
-  if constexpr (std::is_const_v<Planar>) Step::pack(last_row, last_packed);
-  if constexpr (std::is_const_v<Packed>) Step::unpack(last_packed, last_row);
-  return last + Step::kPixels;
+  for (; done < whole; done += kPixels) {
+    const std::size_t start = std::min(done, whole - kPixels);
+    exact_step<kCodec>(skip_pixels(kCodec, row, start), packed + kCodec.packed_bytes(start));
+  }
+  return whole;
 }
 
 template <RowCodec kCodec>
