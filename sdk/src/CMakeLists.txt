@@ -1,7 +1,21 @@
 target_sources(framewire_internal PRIVATE
+  adapter/registrations.cpp
   base/errors.cpp
+  base/histogram.cpp
+  base/random.cpp
   base/shared_library.cpp
   base/text.cpp
+  io/loop.cpp
+  memory/block_pool.cpp
+  memory/payload.cpp
+  memory/pool.cpp
+  memory/region.cpp
+  net/lookup.cpp
+  net/socket_address.cpp
+  net/socket_channel.cpp
+  net/sockets.cpp
+  net/system_network.cpp
+  net/url.cpp
 )
 add_subdirectory(media)
 add_subdirectory(cdi_profile)

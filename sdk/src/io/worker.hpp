@@ -21,7 +21,7 @@ class Worker : Pinned {
   virtual ~Worker();
 
   /// Does a bounded amount of work without blocking, and returns when it next needs to run.
-  /// It may destroy other workers, but not this one.
+  /// It may destroy any worker, and this one as its last act.
   virtual Instant step(Instant now) = 0;
 
   /// Asks for a step soon. Safe to call from any thread.

@@ -23,6 +23,9 @@ class SocketAddress {
   static SocketAddress peer_of(int socket);
 
   [[nodiscard]] int family() const noexcept { return storage_.ss_family; }
+  [[nodiscard]] bool is_internet() const noexcept {
+    return family() == AF_INET || family() == AF_INET6;
+  }
   [[nodiscard]] const sockaddr* get() const noexcept;
   [[nodiscard]] socklen_t length() const noexcept { return length_; }
 

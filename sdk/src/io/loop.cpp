@@ -1,0 +1,180 @@
+#include "io/loop.hpp"
+
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <span>
+
+#include "base/waiting.hpp"
+
+namespace framewire::detail {
+namespace {
+
+thread_local Loop* t_running_loop = nullptr;
+
+/// Workers that wake each other are stepped again at once, this often, before descriptors are
+/// looked at again.
+constexpr int kPassesPerTurn = 3;
+
+bool add_to_epoll(int epoll, int descriptor, std::uint32_t events, Watch* watch) {
+  epoll_event event{.events = events | EPOLLET, .data = {.ptr = watch}};
+  return ::epoll_ctl(epoll, EPOLL_CTL_ADD, descriptor, &event) == 0;
+}
+
+}  // namespace
+
+Worker::Worker(Loop& loop) : loop_(loop), woken_(true) { loop_.workers_.push_back(this); }
+
+Worker::~Worker() { *std::find(loop_.workers_.begin(), loop_.workers_.end(), this) = nullptr; }
+
+void Worker::wake() {
+  woken_ = true;
+  loop_.rouse();
+}
+
+Watch::Watch(Worker& worker, int descriptor, Interest interest)
+    : worker_(worker), descriptor_(descriptor) {
+  const std::uint32_t events =
+      EPOLLIN | EPOLLRDHUP | (interest == Interest::read_write ? std::uint32_t{EPOLLOUT} : 0U);
+  if (!add_to_epoll(worker.loop().epoll_.get(), descriptor, events, this)) throw std::bad_alloc();
+}
+
+Watch::~Watch() { ::epoll_ctl(worker_.loop().epoll_.get(), EPOLL_CTL_DEL, descriptor_, nullptr); }
+
+Result<std::shared_ptr<Loop>> Loop::create(const Instant* virtual_clock) {
+  auto alarm = EventFlag::create();
+  FRAMEWIRE_TRY(alarm);
+  Descriptor epoll(::epoll_create1(EPOLL_CLOEXEC));
+  Descriptor timer(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
+  // Both are edge-triggered, so neither needs to be read.
+  if (!epoll || !timer || !add_to_epoll(epoll.get(), timer.get(), EPOLLIN, nullptr) ||
+      !add_to_epoll(epoll.get(), alarm->descriptor(), EPOLLIN, nullptr)) {
+    return system_error("cannot set up an I/O thread", errno);
+  }
+  return std::make_shared<Loop>(std::move(epoll), std::move(timer), *std::move(alarm),
+                                virtual_clock);
+}
+
+Loop::Loop(Descriptor epoll, Descriptor timer, EventFlag alarm, const Instant* virtual_clock)
+    : epoll_(std::move(epoll)),
+      timer_(std::move(timer)),
+      alarm_(std::move(alarm)),
+      virtual_clock_(virtual_clock) {}
+
+void Loop::run(bool busy_poll) {
+  t_running_loop = this;
+  t_must_not_wait = true;
+  while (!stopping_) {
+    // Said before looking for work, so that a waker either is seen or sees that we sleep.
+    sleeping_ = !busy_poll;
+    gather_readiness(busy_poll || has_tasks_ || stopping_ ? Instant{} : next_due());
+    run_tasks();
+    turn();
+  }
+}
+
+void Loop::stop() {
+  stopping_ = true;
+  rouse();
+}
+
+void Loop::rouse() {
+  if (sleeping_ && sleeping_.exchange(false)) alarm_.raise();
+}
+
+void Loop::gather_readiness(Instant until) {
+  const bool may_sleep = until != Instant{} && until > now();
+  if (may_sleep) {
+    arm_timer(until);
+  } else {
+    sleeping_ = false;
+  }
+  std::array<epoll_event, 64> events;
+  const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), may_sleep ? -1 : 0);
+  sleeping_ = false;
+  for (const epoll_event& event : std::span(events.data(), events.data() + std::max(count, 0))) {
+    auto* const watch = static_cast<Watch*>(event.data.ptr);
+    if (watch == nullptr) continue;
+    const bool ended = (event.events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
+    watch->hung_up |= ended;
+    watch->readable |= ended || (event.events & EPOLLIN) != 0;
+    watch->writable |= ended || (event.events & EPOLLOUT) != 0;
+    watch->worker_.woken_ = true;
+  }
+}
+
+void Loop::arm_timer(Instant due) {
+  // A timer that fires too early costs one empty turn, which is less than moving it every time.
+  if (due == kNever || (timer_due_ <= due && timer_due_ > now())) return;
+  timer_due_ = due;
+  const std::int64_t nanoseconds = due.time_since_epoch().count();
+  const itimerspec setting{.it_interval = {},
+                           .it_value = {nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000}};
+  ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
+}
+
+Instant Loop::turn() {
+  bool stepped = true;
+  for (int pass = 0; pass < kPassesPerTurn && stepped; ++pass) {
+    stepped = false;
+    const Instant due_by = pass == 0 ? now() : Instant::min();
+    // By index, since a step may add workers.
+    for (std::size_t index = 0; index < workers_.size();
+         ++index) {  // NOLINT(modernize-loop-convert)
+      Worker* const worker = workers_[index];
+      if (worker == nullptr || (!worker->woken_ && worker->due_ > due_by)) continue;
+      worker->woken_ = false;
+      const Instant due = worker->step(now());
+      if (workers_[index] != nullptr) worker->due_ = due;
+      stepped = true;
+    }
+  }
+  std::erase(workers_, nullptr);
+  return next_due();
+}
+
+Instant Loop::next_due() const {
+  Instant earliest = kNever;
+  for (const Worker* worker : workers_) {
+    if (worker != nullptr) earliest = std::min(earliest, worker->woken_ ? Instant{} : worker->due_);
+  }
+  return earliest;
+}
+
+void Loop::call(const std::function<void()>& task) {
+  if (virtual_clock_ != nullptr || t_running_loop == this) return task();
+  Task entry{.work = &task};
+  std::unique_lock lock(tasks_mutex_);
+  tasks_.push_back(&entry);
+  has_tasks_ = true;
+  rouse();
+  if (t_running_loop == nullptr) return task_done_.wait(lock, [&] { return entry.done; });
+  // Callbacks on two loops may be calling each other's, so this one goes on serving its own.
+  while (!task_done_.wait_for(lock, std::chrono::microseconds(200), [&] { return entry.done; })) {
+    lock.unlock();
+    t_running_loop->run_tasks();
+    lock.lock();
+  }
+}
+
+void Loop::run_tasks() {
+  if (!has_tasks_) return;
+  std::unique_lock lock(tasks_mutex_);
+  has_tasks_ = false;
+  for (Task* task : std::exchange(tasks_, {})) {
+    lock.unlock();
+    (*task->work)();
+    lock.lock();
+    task->done = true;
+  }
+  task_done_.notify_all();
+}
+
+bool Loop::can_be_waited_for() const noexcept {
+  return virtual_clock_ == nullptr && !t_must_not_wait;
+}
+
+}  // namespace framewire::detail

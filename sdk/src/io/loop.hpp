@@ -1,0 +1,73 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/descriptor.hpp"
+#include "base/event_flag.hpp"
+#include "io/worker.hpp"
+
+namespace framewire::detail {
+
+/// Steps workers on one thread, and sleeps when none has work.
+class Loop : Pinned {
+ public:
+  /// With a virtual clock the loop has no thread: its owner calls turn(), and nothing waits.
+  static Result<std::shared_ptr<Loop>> create(const Instant* virtual_clock = nullptr);
+
+  Loop(Descriptor epoll, Descriptor timer, EventFlag alarm, const Instant* virtual_clock);
+
+  /// Safe to call from any thread.
+  [[nodiscard]] Instant now() const noexcept {
+    return virtual_clock_ != nullptr ? *virtual_clock_ : std::chrono::steady_clock::now();
+  }
+
+  /// Makes this thread the loop's, until stop().
+  void run(bool busy_poll);
+  void stop();
+
+  /// Steps the workers that have work now, and returns when the next step is due.
+  Instant turn();
+
+  /// Runs `task` on the loop's thread, between steps, and waits for it. From a callback on that
+  /// thread it runs at once.
+  void call(const std::function<void()>& task);
+
+  /// Whether this thread may wait for the loop to make progress.
+  [[nodiscard]] bool can_be_waited_for() const noexcept;
+
+ private:
+  friend class Worker;
+  friend class Watch;
+
+  struct Task {
+    const std::function<void()>* work = nullptr;
+    bool done = false;
+  };
+
+  void rouse();
+  void gather_readiness(Instant until);
+  void arm_timer(Instant due);
+  void run_tasks();
+  [[nodiscard]] Instant next_due() const;
+
+  Descriptor epoll_;
+  Descriptor timer_;
+  EventFlag alarm_;
+  const Instant* virtual_clock_;
+  Instant timer_due_ = kNever;
+  std::vector<Worker*> workers_;  // Null where one has gone during this turn.
+
+  std::atomic<bool> sleeping_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> has_tasks_ = false;
+  std::mutex tasks_mutex_;
+  std::condition_variable task_done_;
+  std::vector<Task*> tasks_;
+};
+
+}  // namespace framewire::detail

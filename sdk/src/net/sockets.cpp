@@ -1,0 +1,136 @@
+#include "net/sockets.hpp"
+
+#include <net/if.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
+#include <cerrno>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace framewire::detail {
+namespace {
+
+bool set_socket_number(int socket, int level, int option, int value) {
+  return ::setsockopt(socket, level, option, &value, sizeof value) == 0;
+}
+
+Result<Descriptor> open_stream_socket(const SocketAddress& address, const Url& url) {
+  Descriptor socket(::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (!socket) return system_error("cannot open a socket", errno);
+  if (!address.is_internet()) return socket;
+
+  // Accepted sockets inherit all of these from their listener.
+  set_socket_number(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  // BBR paces every packet, which costs CPU and latency. A host may forbid the change.
+  constexpr std::string_view kCongestionControl = "cubic";
+  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, kCongestionControl.data(),
+               kCongestionControl.size());
+  if (url.dscp) {
+    // An IPv6 listener marks its IPv4 connections by the first.
+    const int traffic_class = *url.dscp << 2;
+    if (!set_socket_number(socket.get(), IPPROTO_IP, IP_TOS, traffic_class) ||
+        (address.family() == AF_INET6 &&
+         !set_socket_number(socket.get(), IPPROTO_IPV6, IPV6_TCLASS, traffic_class))) {
+      return system_error(fmt::format("cannot set DSCP {}", *url.dscp), errno);
+    }
+  }
+  if (!url.bind.empty() && !SocketAddress::numeric(url.bind, 0) &&
+      ::setsockopt(socket.get(), SOL_SOCKET, SO_BINDTODEVICE, url.bind.data(),
+                   static_cast<socklen_t>(url.bind.size())) != 0) {
+    return system_error(fmt::format("cannot bind to interface {}", printable(url.bind)), errno);
+  }
+  return socket;
+}
+
+Error listen_error(const Url& url, int number) {
+  const std::string action = fmt::format("cannot listen at {}", url.to_string());
+  if (number == EADDRINUSE && url.is_local()) {
+    return fail(Errc::unavailable, "{}: the name is in use; choose another", action);
+  }
+  if (number == EADDRINUSE) {
+    return fail(Errc::unavailable, "{}: port {} is in use; stop what has it, or choose another",
+                action, url.port);
+  }
+  if (number == EADDRNOTAVAIL) {
+    return fail(Errc::unavailable, "{}: that is no address of this host", action);
+  }
+  return system_error(action, number);
+}
+
+Error connect_error(const SocketAddress& address, int number) {
+  if (number == ECONNREFUSED) {
+    return fail(Errc::disconnected, "connection refused: nothing listens at {}",
+                address.is_internet() ? address.to_string() : "that name");
+  }
+  return system_error(fmt::format("cannot connect to {}", address.to_string()), number);
+}
+
+}  // namespace
+
+Result<void> check_bind_option(const Url& url) {
+  if (url.bind.empty()) return {};
+  if (const auto address = SocketAddress::numeric(url.bind, 0)) {
+    const Descriptor socket(::socket(address->family(), SOCK_DGRAM | SOCK_CLOEXEC, 0));
+    if (socket && ::bind(socket.get(), address->get(), address->length()) == 0) return {};
+  } else if (::if_nametoindex(url.bind.c_str()) != 0) {
+    return {};
+  }
+  return fail(Errc::unavailable, "bind={} is neither an address nor an interface of this host",
+              printable(url.bind));
+}
+
+Result<Descriptor> listen_at(const SocketAddress& address, const Url& url) {
+  auto socket = open_stream_socket(address, url);
+  FRAMEWIRE_TRY(socket);
+  // A restarted program gets its port back at once.
+  set_socket_number(socket->get(), SOL_SOCKET, SO_REUSEADDR, 1);
+  if (address.family() == AF_INET6) {
+    const bool only = url.family == FamilyOrder::ipv6_only;
+    set_socket_number(socket->get(), IPPROTO_IPV6, IPV6_V6ONLY, only ? 1 : 0);
+  }
+  if (::bind(socket->get(), address.get(), address.length()) != 0 ||
+      ::listen(socket->get(), SOMAXCONN) != 0) {
+    return listen_error(url, errno);
+  }
+  return socket;
+}
+
+Result<Descriptor> start_connecting(const SocketAddress& address, const Url& url) {
+  auto socket = open_stream_socket(address, url);
+  FRAMEWIRE_TRY(socket);
+  // Neither this socket's own port nor its remains keep a listener from that port.
+  set_socket_number(socket->get(), SOL_SOCKET, SO_REUSEADDR, 1);
+  const auto local = address.is_internet() ? SocketAddress::numeric(url.bind, 0) : std::nullopt;
+  if (local && ::bind(socket->get(), local->get(), local->length()) != 0) {
+    return system_error(fmt::format("cannot reach {} from {}", address.host(), url.bind), errno);
+  }
+  if (::connect(socket->get(), address.get(), address.length()) != 0 && errno != EINPROGRESS) {
+    return connect_error(address, errno);
+  }
+  return socket;
+}
+
+Result<bool> connect_outcome(int socket, const SocketAddress& address) {
+  int number = 0;
+  socklen_t length = sizeof number;
+  ::getsockopt(socket, SOL_SOCKET, SO_ERROR, &number, &length);
+  if (number != 0) return connect_error(address, number);
+  const SocketAddress peer = SocketAddress::peer_of(socket);
+  // TCP connects a socket to itself when it is given the very port that it dials.
+  if (peer.is_internet() && peer.to_string() == SocketAddress::local_of(socket).to_string()) {
+    return connect_error(address, ECONNREFUSED);
+  }
+  return peer.length() != 0;
+}
+
+Result<Descriptor> accept_from(int listener) {
+  for (;;) {
+    Descriptor socket(::accept4(listener, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    if (socket || errno == EAGAIN) return socket;
+    if (errno != ECONNABORTED) return system_error("cannot accept a connection", errno);
+  }
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/descriptor.hpp"
+#include "framewire/result.hpp"
+#include "net/socket_address.hpp"
+#include "net/url.hpp"
+
+// Non-blocking stream sockets that obey a URL's bind=, dscp= and family=.
+
+namespace framewire::detail {
+
+/// Refuses a bind= that is neither an address nor an interface of this host.
+Result<void> check_bind_option(const Url& url);
+
+Result<Descriptor> listen_at(const SocketAddress& address, const Url& url);
+
+/// The socket turns writable when the attempt has ended, and connect_outcome() says how.
+Result<Descriptor> start_connecting(const SocketAddress& address, const Url& url);
+
+/// Whether the socket has connected yet.
+Result<bool> connect_outcome(int socket, const SocketAddress& address);
+
+/// An empty descriptor when nobody is waiting.
+Result<Descriptor> accept_from(int listener);
+
+}  // namespace framewire::detail
