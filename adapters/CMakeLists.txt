@@ -1,2 +1,3 @@
 target_sources(framewire_internal PRIVATE)
 add_subdirectory(fabric)
+add_subdirectory(verbs)

@@ -22,6 +22,7 @@ add_subdirectory(media)
 
 add_subdirectory(fabric)
 add_subdirectory(guest)
+add_subdirectory(verbs)
 
 if(FRAMEWIRE_BUILD_APPS)
   add_subdirectory(bench)

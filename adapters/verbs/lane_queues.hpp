@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "adapters/verbs/queue_pair.hpp"
+#include "io/worker.hpp"
+
+namespace framewire::detail::verbs {
+
+/// A queue pair and a completion queue for each lane, and the means to sleep until either lane has
+/// a completion.
+class LaneQueues : Pinned {
+ public:
+  static Result<std::unique_ptr<LaneQueues>> create(const Device& device,
+                                                    const ProtectionDomain& domain,
+                                                    const QueuePairShape& shape, Worker& worker);
+  LaneQueues(CompletionChannel channel, Worker& worker);
+
+  QueuePair& pair(Lane lane) { return *lanes_[lane].pair; }
+
+  /// A bounded batch of the lane's completions, valid until the next call.
+  Result<std::span<const ibv_wc>> poll(Lane lane);
+
+  /// Whether the worker may sleep, sure to be woken by the next completion. If not, poll again.
+  Result<bool> prepare_to_sleep();
+
+ private:
+  struct Queues {
+    std::optional<CompletionQueue> completions;
+    std::optional<QueuePair> pair;
+    bool armed = false;
+    bool backlog = false;  ///< The last poll may have left some behind.
+  };
+
+  CompletionChannel channel_;
+  Watch wake_ups_;
+  PerLane<Queues> lanes_;
+  std::array<ibv_wc, 32> batch_{};
+};
+
+}  // namespace framewire::detail::verbs

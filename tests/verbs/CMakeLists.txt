@@ -1,0 +1,16 @@
+if(NOT FRAMEWIRE_VERBS_INCLUDE_DIR OR NOT FRAMEWIRE_RDMACM_INCLUDE_DIR)
+  return()
+endif()
+
+framewire_test(verbs_test
+  SOURCES address_test.cpp selection_test.cpp setup_test.cpp
+  LIBRARIES framewire_internal)
+
+# These need a device, so ctest runs them all in one go, and boots the guest once.
+add_executable(verbs_device_test
+  connecting_test.cpp data_path_test.cpp host_faults_test.cpp opcodes_test.cpp path_rig.cpp wire.cpp)
+framewire_warnings(verbs_device_test)
+target_compile_options(verbs_device_test PRIVATE -O0)
+target_include_directories(verbs_device_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(verbs_device_test PRIVATE framewire_internal GTest::gtest_main)
+framewire_guest_test(Verbs.OnADevice $<TARGET_FILE:verbs_device_test>)
