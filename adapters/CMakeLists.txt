@@ -1,3 +1,5 @@
-target_sources(framewire_internal PRIVATE)
+target_sources(framewire_internal PRIVATE registry.cpp)
+
+add_subdirectory(tcp)
 add_subdirectory(fabric)
 add_subdirectory(verbs)

@@ -167,6 +167,7 @@ enum class Loss : std::uint8_t {
   abandoned = 5,
   corrupt = 6,
   closed = 7,
+  unknown = 8,  ///< In an Ack: it came twice, and the receiver no longer knows about the first.
 };
 
 struct Attribute {

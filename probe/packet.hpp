@@ -50,9 +50,9 @@ struct PacketHeader {
   Progress progress = Progress::partial;
   std::uint32_t lines = 0;   ///< How many lines are whole once this packet has landed.
   std::uint64_t offset = 0;  ///< Where this packet's bytes belong.
-  std::optional<Opening> opening;
-  std::optional<Place> reference;  ///< Where the payload lies in the sender's memory.
-  std::optional<SealedWrite> write;
+  std::optional<Opening> opening{};
+  std::optional<Place> reference{};  ///< Where the payload lies in the sender's memory.
+  std::optional<SealedWrite> write{};
 };
 
 std::size_t encoded_size(const PacketHeader& header);

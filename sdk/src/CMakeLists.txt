@@ -5,17 +5,50 @@ target_sources(framewire_internal PRIVATE
   base/random.cpp
   base/shared_library.cpp
   base/text.cpp
+  connection/leaving_ports.cpp
+  connection/names.cpp
+  connection/peer_tracker.cpp
+  connection/statistics.cpp
+  engine/diagnostics.cpp
+  engine/engine_core.cpp
   io/loop.cpp
   memory/block_pool.cpp
   memory/payload.cpp
   memory/pool.cpp
   memory/region.cpp
+  native/control_channel.cpp
+  native/greeter.cpp
+  native/lane_socket_supply.cpp
+  native/native_kind.cpp
+  native/native_port.cpp
+  native/negotiation.cpp
+  native/receive_binding.cpp
+  native/receive_flow.cpp
+  native/receive_lane.cpp
+  native/send_binding.cpp
+  native/send_flow.cpp
+  native/send_lane.cpp
+  native/session.cpp
+  native/transmission.cpp
   net/lookup.cpp
   net/socket_address.cpp
   net/socket_channel.cpp
   net/sockets.cpp
   net/system_network.cpp
   net/url.cpp
+  receiver/admission.cpp
+  receiver/inbound_stream.cpp
+  receiver/receiver.cpp
+  receiver/reception.cpp
+  receiver/remote_sender.cpp
+  sender/dispatcher.cpp
+  sender/fan_out.cpp
+  sender/outbound_stream.cpp
+  sender/outlet.cpp
+  sender/route.cpp
+  sender/sender.cpp
+  sender/sender_desk.cpp
+  sender/stream.cpp
 )
 add_subdirectory(media)
 add_subdirectory(cdi_profile)

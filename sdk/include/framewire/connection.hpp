@@ -57,6 +57,8 @@ struct PathStatus {
   Duration round_trip{};
   std::uint64_t operations = 0;   ///< Work requests that this connection posted to its adapter.
   std::uint64_t completions = 0;  ///< Completions that it took from the adapter.
+  /// At a receiver: replayed operations, and those of an earlier connection, that it ignored.
+  std::uint64_t strays = 0;
 };
 
 struct PeerStatus {

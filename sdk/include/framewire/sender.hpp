@@ -99,7 +99,7 @@ class FRAMEWIRE_API Sender {
   Sender& operator=(Sender&& other) noexcept;
   ~Sender();
 
-  Result<Stream> add_stream(StreamOptions options);
+  Result<Stream> add_stream(const StreamOptions& options);
 
   /// The destination gets the payloads that are sent from now on.
   Result<PeerId> add_destination(const Destination& destination);

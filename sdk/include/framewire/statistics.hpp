@@ -69,7 +69,8 @@ struct StreamStatus {
   Latency latency{};
 };
 
-/// A snapshot of a sender or receiver. It keeps the latest 256 ended streams and 64 departed peers.
+/// A snapshot of a sender or receiver. It keeps the latest 64 departed peers, and the latest 256
+/// ended streams of each peer.
 struct Status {
   std::vector<PeerStatus> peers{};
   std::vector<StreamStatus> streams{};

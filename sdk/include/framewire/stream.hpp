@@ -97,12 +97,13 @@ class FRAMEWIRE_API SlicedFrame {
  private:
   friend class Stream;
   SlicedFrame(std::shared_ptr<detail::OutboundStream> stream, detail::BlockRef block,
-              std::uint64_t sequence) noexcept;
-  void abandon() noexcept;
+              std::uint64_t sequence, std::uint32_t height) noexcept;
 
   std::shared_ptr<detail::OutboundStream> stream_;
   detail::BlockRef block_;
   std::uint64_t sequence_;
+  std::uint32_t height_;
+  std::uint32_t released_ = 0;
 };
 
 /// The sending end of one stream. Safe to call from any thread; in a callback no call waits.

@@ -93,9 +93,9 @@ struct Operation {
 
   Kind kind = Kind::packet;
   /// Never empty. The list and its bytes stay valid and unchanged until the operation finishes.
-  std::span<const Source> sources;
+  std::span<const Source> sources{};
   std::uint64_t total_bytes = 0;
-  RemoteAddress target;
+  RemoteAddress target{};
   std::uint32_t tag = 0;
   bool lendable = false;  ///< The library owns these pages, and can retire them.
 };

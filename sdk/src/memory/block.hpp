@@ -42,6 +42,9 @@ struct Block {
   /// Makes the payload these segments, less the empty ones.
   void hold(std::span<const Segment> list, MemoryOwner list_owner);
 
+  /// Memory of the application's is its own to reuse, and is never lent.
+  void retire() noexcept { retired = holds_own_memory() && region->backing != Backing::user; }
+
   /// Whether the payload lies in the block's own memory.
   [[nodiscard]] bool holds_own_memory() const noexcept {
     return region && segments.size() == 1 && segments.front().data() == memory.data();

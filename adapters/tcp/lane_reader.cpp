@@ -1,0 +1,95 @@
+#include "adapters/tcp/lane_reader.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "base/errors.hpp"
+#include "probe/bytes.hpp"
+
+namespace framewire::detail::tcp {
+namespace {
+
+constexpr std::size_t kReadBytesPerStep = std::size_t{1} << 20;
+
+}  // namespace
+
+LaneReader::LaneReader(Descriptor socket, Worker& worker, Lane lane, const Targets& targets)
+    : socket_(std::move(socket)), watch_(worker, socket_.get()), lane_(lane), targets_(targets) {}
+
+Result<void> LaneReader::read(Landing& landing) {
+  for (std::size_t total = 0; watch_.readable && total < kReadBytesPerStep;) {
+    const auto count = read_socket();
+    FRAMEWIRE_TRY(count);
+    FRAMEWIRE_TRY(use_read_ahead(landing));
+    total += *count;
+  }
+  return {};
+}
+
+bool LaneReader::prepare_to_sleep() { return watch_.readable; }
+
+Result<std::size_t> LaneReader::read_socket() {
+  // All that can be left over is the start of a header.
+  const std::size_t kept = unused_.size();
+  if (unused_.data() != ahead_.data()) std::copy(unused_.begin(), unused_.end(), ahead_.begin());
+  const std::size_t direct = std::min(missing_.size(), kReadBytesPerStep);
+  const std::size_t beyond = direct == missing_.size() ? ahead_.size() - kept : 0;
+  std::array<iovec, 2> parts{{{missing_.data(), direct}, {&ahead_[kept], beyond}}};
+  msghdr message{};
+  message.msg_iov = parts.data();
+  message.msg_iovlen = parts.size();
+
+  const ssize_t result = ::recvmsg(socket_.get(), &message, 0);
+  if (result == 0) return Error::fixed(Errc::disconnected, "the peer closed a lane");
+  if (result < 0 && errno != EAGAIN) return system_error("cannot read a lane", errno);
+  const auto count = static_cast<std::size_t>(std::max<ssize_t>(result, 0));
+  if (count < direct + beyond) watch_.readable = watch_.hung_up && count != 0;
+  const std::size_t placed = std::min(count, direct);
+  missing_ = missing_.subspan(placed);
+  unused_ = std::span(ahead_).first(kept + count - placed);
+  return count;
+}
+
+Result<void> LaneReader::use_read_ahead(Landing& landing) {
+  while (frame_ || unused_.size() >= sizeof(FrameHeaderBytes)) {
+    if (!frame_) FRAMEWIRE_TRY(begin_frame(landing));
+    const std::size_t count = std::min(unused_.size(), missing_.size());
+    std::copy_n(unused_.begin(), count, missing_.begin());
+    unused_ = unused_.subspan(count);
+    missing_ = missing_.subspan(count);
+    if (!missing_.empty()) break;
+
+    const FrameHeader frame = *std::exchange(frame_, std::nullopt);
+    ++landed_;
+    if (frame.key != 0) {
+      landing.on_write(lane_, frame.tag);
+    } else {
+      landing.on_packet(lane_, receives_.pop().cookie, frame.bytes);
+    }
+  }
+  return {};
+}
+
+Result<void> LaneReader::begin_frame(Landing& landing) {
+  FrameHeader& frame = frame_.emplace();
+  probe::Reader{unused_}(frame);
+  unused_ = unused_.subspan(sizeof(FrameHeaderBytes));
+  if (frame.key == 0) {
+    if (receives_.empty() || frame.bytes > receives_.front().buffer.size()) {
+      return Error::fixed(Errc::malformed, "the peer sent a packet that it had no credit for");
+    }
+    missing_ = receives_.front().buffer.first(frame.bytes);
+    return {};
+  }
+  const auto target = targets_.find(frame.key);
+  if (target != targets_.end() && frame.offset <= target->second.size() &&
+      frame.bytes <= target->second.size() - frame.offset) {
+    missing_ = target->second.subspan(frame.offset, frame.bytes);
+    if (landing.may_write(lane_, missing_)) return {};
+  }
+  return Error::fixed(Errc::malformed, "the peer wrote to memory that it had no grant for");
+}
+
+}  // namespace framewire::detail::tcp

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+
+#include "adapter/data_path.hpp"
+#include "adapters/tcp/frame_header.hpp"
+#include "base/descriptor.hpp"
+#include "base/ring.hpp"
+#include "io/worker.hpp"
+
+namespace framewire::detail::tcp {
+
+/// The memory that a peer can name, by its key.
+using Targets = std::map<std::uint64_t, std::span<std::byte>>;
+
+/// Reads one lane's socket straight into slots and posted receives.
+class LaneReader : Pinned {
+ public:
+  LaneReader(Descriptor socket, Worker& worker, Lane lane, const Targets& targets);
+
+  void post_receive(std::span<std::byte> buffer, std::uint32_t cookie) {
+    receives_.push({buffer, cookie});
+  }
+
+  /// Reads a bounded amount, so that the other lane soon has its turn.
+  Result<void> read(Landing& landing);
+
+  /// Whether read() has more to do. If not, the worker is woken when it has.
+  bool prepare_to_sleep();
+
+  [[nodiscard]] std::uint64_t landed() const noexcept { return landed_; }
+
+ private:
+  struct Receive {
+    std::span<std::byte> buffer;
+    std::uint32_t cookie = 0;
+  };
+
+  /// Lands the frames that the bytes read ahead hold, or begin.
+  Result<void> use_read_ahead(Landing& landing);
+  Result<void> begin_frame(Landing& landing);
+  Result<std::size_t> read_socket();
+
+  Descriptor socket_;
+  Watch watch_;
+  const Lane lane_;
+  const Targets& targets_;
+  Ring<Receive> receives_;
+
+  std::optional<FrameHeader> frame_;
+  std::span<std::byte> missing_;  // What is yet to come of it.
+  /// Each read goes on past its frame, to save a system call for each header and small packet.
+  std::array<std::byte, 4096> ahead_{};
+  std::span<std::byte> unused_;
+  int low_water_bytes_ = 1;
+  std::uint64_t landed_ = 0;
+};
+
+}  // namespace framewire::detail::tcp

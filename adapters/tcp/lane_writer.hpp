@@ -1,0 +1,62 @@
+#pragma once
+
+#include <sys/uio.h>
+
+#include <optional>
+#include <vector>
+
+#include "adapter/data_path.hpp"
+#include "adapters/tcp/frame_header.hpp"
+#include "adapters/tcp/page_lender.hpp"
+#include "base/ring.hpp"
+#include "io/worker.hpp"
+
+namespace framewire::detail::tcp {
+
+/// Writes one lane's operations to its socket: many small ones in one system call, and large ones
+/// by lending their pages.
+class LaneWriter : Pinned {
+ public:
+  LaneWriter(Descriptor socket, Worker& worker, bool may_lend);
+
+  void post(const Operation& operation);
+
+  /// Writes a bounded amount, so that the other lane soon has its turn.
+  Result<void> write();
+
+  [[nodiscard]] bool has_work() const noexcept { return !queue_.empty() && watch_.writable; }
+  [[nodiscard]] bool may_lend() const noexcept { return may_lend_; }
+  [[nodiscard]] std::uint64_t finished() const noexcept { return finished_; }
+  [[nodiscard]] std::uint64_t posted() const noexcept { return finished_ + queue_.size(); }
+
+ private:
+  struct Frame {
+    FrameHeaderBytes header{};
+    std::span<const Source> sources;
+    bool lend = false;
+    bool is_write = false;
+  };
+
+  /// A frame's header, then its sources.
+  [[nodiscard]] static Segment part_of(const Frame& frame, std::size_t part);
+
+  /// Each of these makes one attempt, and returns how many bytes the socket took.
+  Result<std::size_t> lend();
+  Result<std::size_t> copy();
+  /// Lists the next bytes up to the first that are to be lent. Says whether more will follow them.
+  bool gather();
+  void advance(std::size_t bytes);
+
+  Descriptor socket_;
+  Watch watch_;
+  bool may_lend_;
+  std::optional<PageLender> lender_;  // Made when it is first needed.
+  Ring<Frame> queue_;
+  std::size_t part_ = 0;  // How far the first frame has gone to the socket.
+  std::size_t part_bytes_ = 0;
+  std::vector<iovec> gathered_;
+  std::size_t gathered_bytes_ = 0;
+  std::uint64_t finished_ = 0;
+};
+
+}  // namespace framewire::detail::tcp

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "adapter/adapter.hpp"
+
+namespace framewire::detail::tcp {
+
+/// tcp://. Each lane is a socket of its own to the control channel's port.
+std::unique_ptr<Adapter> make_adapter();
+
+}  // namespace framewire::detail::tcp

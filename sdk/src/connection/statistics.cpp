@@ -1,0 +1,22 @@
+#include "framewire/statistics.hpp"
+
+namespace framewire {
+
+std::uint64_t& DropCounts::operator[](DropReason reason) noexcept {
+  switch (reason) {
+    case DropReason::slow_receiver: return slow_receiver;
+    case DropReason::disconnected: return disconnected;
+    case DropReason::deadline: return deadline;
+    case DropReason::declined: return declined;
+    case DropReason::abandoned: return abandoned;
+    case DropReason::corrupt: return corrupt;
+    case DropReason::closed: break;
+  }
+  return closed;
+}
+
+std::uint64_t DropCounts::total() const noexcept {
+  return slow_receiver + disconnected + deadline + declined + abandoned + corrupt + closed;
+}
+
+}  // namespace framewire

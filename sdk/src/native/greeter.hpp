@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "net/network.hpp"
+#include "probe/preamble.hpp"
+
+namespace framewire::detail {
+
+/// Takes a new socket through its preamble, after which it is a control channel or a data lane.
+class Greeter {
+ public:
+  Greeter(std::unique_ptr<Channel> channel, bool dialled, Worker& worker);
+
+  /// Whether it is done.
+  Result<bool> poll();
+
+  /// Whether the peer has said anything at all.
+  [[nodiscard]] bool has_heard() const noexcept { return received_bytes_ != 0; }
+  [[nodiscard]] std::string_view stage() const noexcept { return "greeting"; }
+
+  /// These follow a poll() that returned true.
+  [[nodiscard]] const probe::Preamble& preamble() const { return *preamble_; }
+  Channel& channel() { return *channel_; }
+  std::unique_ptr<Channel> take_channel() { return std::move(channel_); }
+
+ private:
+  Result<void> send_preamble();
+
+  std::unique_ptr<Channel> channel_;
+  bool dialled_;
+  bool sent_ = false;
+  probe::PreambleBytes received_{};
+  std::size_t received_bytes_ = 0;
+  std::optional<probe::Preamble> preamble_;
+};
+
+/// A new socket has room for a preamble, so it goes out whole or not at all.
+Result<void> write_preamble(Channel& channel, const probe::Preamble& preamble);
+
+}  // namespace framewire::detail

@@ -1,0 +1,57 @@
+#include "native/lane_socket_supply.hpp"
+
+#include "base/errors.hpp"
+#include "native/greeter.hpp"
+#include "net/socket_channel.hpp"
+#include "net/sockets.hpp"
+
+namespace framewire::detail {
+namespace {
+
+/// Takes as long wherever the tokens differ.
+bool same_token(const probe::LaneToken& left, const probe::LaneToken& right) {
+  std::byte difference{};
+  for (std::size_t index = 0; index < left.size(); ++index)
+    difference |= left[index] ^ right[index];
+  return difference == std::byte{};
+}
+
+}  // namespace
+
+Result<Descriptor> LaneSocketSupply::take(Lane lane) {
+  return url_ != nullptr ? dial(lane) : std::move(slots_[lane].socket);
+}
+
+Result<Descriptor> LaneSocketSupply::dial(Lane lane) {
+  Slot& slot = slots_[lane];
+  if (!slot.socket) {
+    auto socket = start_connecting(peer_, *url_);
+    FRAMEWIRE_TRY(socket);
+    slot.socket = *std::move(socket);
+    slot.watch.emplace(worker_, slot.socket.get(), Watch::Interest::read_write);
+  }
+  const auto connected = connect_outcome(slot.socket.get(), peer_);
+  FRAMEWIRE_TRY(connected);
+  if (!*connected) return Descriptor();
+
+  slot.watch.reset();
+  SocketChannel channel(std::move(slot.socket));
+  channel.attach(worker_);
+  FRAMEWIRE_TRY(write_preamble(channel, {.use = probe::Preamble::Use::lane,
+                                         .lane = static_cast<std::uint16_t>(lane),
+                                         .token = token_}));
+  return channel.release();
+}
+
+bool LaneSocketSupply::offer(const probe::Preamble& preamble, Channel& channel) {
+  if (url_ != nullptr || preamble.lane >= kLanes.size() || !same_token(preamble.token, token_)) {
+    return false;
+  }
+  Slot& slot = slots_[kLanes[preamble.lane]];
+  if (std::exchange(slot.claimed, true)) return false;
+  slot.socket = channel.release();
+  worker_.wake();
+  return true;
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,221 @@
+#include "native/negotiation.hpp"
+
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "connection/stream_limits.hpp"
+#include "native/receive_flow.hpp"
+#include "native/send_flow.hpp"
+#include "probe/bytes.hpp"
+
+namespace framewire::detail {
+namespace {
+
+using std::chrono::milliseconds;
+
+probe::HandshakeSettings settings_for(const PortSetup& setup, bool dialled) {
+  const PortContext& context = setup.context;
+  probe::HandshakeSettings settings{.dialled = dialled,
+                                    .self = {},
+                                    .stage_timeout = context.options.stage_timeout,
+                                    .epoch = random_bits()};
+  probe::Writer{settings.lane_token}(random_bits(), random_bits());
+
+  probe::Introduction& self = settings.self;
+  self.role = setup.send_host != nullptr ? probe::Role::sender : probe::Role::receiver;
+  if (setup.host() == nullptr) self.role = probe::Role::examiner;
+  self.instance = context.instance;
+  self.path_index = context.path_index;
+  self.path_count = context.path_count;
+  self.silence_timeout_ms = static_cast<std::uint32_t>(
+      std::chrono::ceil<milliseconds>(context.options.silence_timeout).count());
+  self.name = context.options.name;
+  for (const Adapter* adapter : setup.adapters) self.adapters.emplace_back(adapter->name());
+  return settings;
+}
+
+}  // namespace
+
+Negotiation::Negotiation(const PortSetup& setup, Worker& worker, ControlChannel& control,
+                         bool dialled, const ChannelEnds& ends, Instant now)
+    : setup_(setup),
+      worker_(worker),
+      control_(control),
+      dialled_(dialled),
+      ends_(ends),
+      handshake_(settings_for(setup, dialled), now),
+      stage_began_(now) {}
+
+Negotiation::~Negotiation() { close_path({}); }
+
+void Negotiation::on_message(const probe::Message& message, Instant now) {
+  handshake_.on_message(message, now);
+  act(now);
+}
+
+Instant Negotiation::step(Instant now) {
+  handshake_.on_timer(now);
+  act(now);
+  Instant due = kNever;
+  if (flow_ && handshake_.stage() != probe::Stage::address && !handshake_.failure()) {
+    const auto driven = drive_path(now);
+    if (!driven) handshake_.on_path_failed(std::string(driven.error().message()), now);
+    due = driven ? *driven : now;
+    act(now);
+  }
+  return std::min(due, handshake_.next_deadline());
+}
+
+Result<Instant> Negotiation::drive_path(Instant now) {
+  if (handshake_.stage() == probe::Stage::data_path) {
+    const auto connected = flow_->path().poll_connected();
+    FRAMEWIRE_TRY(connected);
+    if (!*connected) return flow_->path().next_poll(now);
+    const auto target = flow_->start(make_terms());
+    FRAMEWIRE_TRY(target);
+    handshake_.on_path_ready(*target, now);
+    return now;
+  }
+  auto due = flow_->step(now);
+  if (due && flow_->probes_have_landed()) {
+    // Others may have taken the last place since this peer was first admitted.
+    const auto admitted = admit();
+    if (!admitted) handshake_.refuse(std::string(admitted.error().message()));
+    handshake_.on_probes_landed();
+  }
+  return due;
+}
+
+void Negotiation::act(Instant now) {
+  while (const auto action = handshake_.next_action()) {
+    const auto done = perform(*action, now);
+    if (!done) handshake_.on_path_failed(std::string(done.error().message()), now);
+  }
+  if (setup_.on_stage) report_stages(now);
+}
+
+Result<void> Negotiation::perform(const probe::Action& action, Instant now) {
+  namespace to = probe::action;
+  if (const auto* message = std::get_if<probe::Message>(&action)) {
+    control_.send(*message);
+  } else if (const auto* probes = std::get_if<to::SendProbes>(&action)) {
+    return flow_->send_probes(probes->target);
+  } else if (std::holds_alternative<to::Agreed>(action)) {
+    on_agreed(now);
+  } else if (std::holds_alternative<to::OpenPath>(action)) {
+    return open_path(now);
+  } else if (std::holds_alternative<to::ConnectPath>(action)) {
+    return flow_->path().connect(handshake_.agreement().limits.address);
+  } else {
+    close_path({});
+  }
+  return {};
+}
+
+void Negotiation::on_agreed(Instant now) {
+  const probe::Agreement& agreement = handshake_.agreement();
+  heartbeat_.emplace(setup_.context.options.silence_timeout,
+                     milliseconds(agreement.peer.silence_timeout_ms), now);
+  lane_sockets_.emplace(worker_, dialled_ ? &setup_.url : nullptr, ends_.peer,
+                        agreement.lane_token);
+  const auto admitted = admit();
+  if (!admitted) handshake_.refuse(std::string(admitted.error().message()));
+}
+
+Result<void> Negotiation::admit() const {
+  const PeerInfo info = peer();
+  if (info.path_count > kMaxPaths || info.path_index >= info.path_count) {
+    return fail(Errc::unsupported, "a sender may have up to {} paths", kMaxPaths);
+  }
+  return is_examination() ? Result<void>() : setup_.host()->admit(info);
+}
+
+Result<void> Negotiation::open_path(Instant now) {
+  const probe::Agreement& agreement = handshake_.agreement();
+  Adapter& adapter = **std::find_if(
+      setup_.adapters.begin(), setup_.adapters.end(),
+      [&](const Adapter* candidate) { return candidate->name() == agreement.adapter; });
+  const PathContext path_context{worker_,       setup_.context.logger, setup_.url,
+                                 dialled_,      ends_.local,           ends_.peer,
+                                 *lane_sockets_};
+  FlowContext flow_context{worker_, control_, *heartbeat_, setup_.context.options.stage_timeout,
+                           [this] { return status(); }};
+  if (agreement.sends) {
+    auto path = adapter.open_sender(path_context);
+    FRAMEWIRE_TRY(path);
+    flow_ = std::make_unique<SendFlow>(std::move(flow_context), *std::move(path),
+                                       is_examination() ? nullptr : setup_.send_host);
+  } else {
+    auto path = adapter.open_receiver(path_context);
+    FRAMEWIRE_TRY(path);
+    flow_ = std::make_unique<ReceiveFlow>(std::move(flow_context), *std::move(path),
+                                          is_examination() ? nullptr : setup_.receive_host);
+  }
+  const Capabilities own = flow_->path().capabilities();
+  handshake_.on_path_opened(
+      {own.max_write_bytes, own.max_packet_bytes, own.window, flow_->path().address()}, now);
+  return {};
+}
+
+void Negotiation::close_path(const Departure& departure) {
+  if (flow_) flow_->end(departure);
+  flow_.reset();
+}
+
+Terms Negotiation::make_terms() const {
+  const probe::Agreement& agreement = handshake_.agreement();
+  return {.epoch = agreement.epoch,
+          .max_write_bytes = agreement.limits.max_write_bytes,
+          .max_packet_bytes = agreement.limits.max_packet_bytes,
+          .window = agreement.limits.window,
+          .sealers = {}};
+}
+
+bool Negotiation::is_examination() const {
+  return setup_.host() == nullptr || handshake_.agreement().peer.role == probe::Role::examiner;
+}
+
+PeerInfo Negotiation::peer() const {
+  const probe::Agreement& agreement = handshake_.agreement();
+  const probe::Introduction& peer = agreement.peer;
+  return {.instance = peer.instance,
+          .name = peer.name.substr(0, kMaxNameBytes),
+          .path_index = agreement.sends ? setup_.context.path_index : peer.path_index,
+          .path_count = agreement.sends ? setup_.context.path_count : peer.path_count,
+          .by_reference = flow_ && flow_->path().capabilities().by_reference};
+}
+
+PathStatus Negotiation::status() const {
+  const probe::Agreement& agreement = handshake_.agreement();
+  PathStatus status{.url = setup_.url.to_string(),
+                    .connected = true,
+                    .peer_address = ends_.peer.to_string(),
+                    .adapter = agreement.adapter,
+                    .round_trip = heartbeat_->round_trip()};
+  for (const std::string& more : {setup_.left_out, agreement.passed_over}) {
+    if (!more.empty()) status.detail += "; " + more;
+  }
+  return status;
+}
+
+void Negotiation::report_stages(Instant now) {
+  const probe::Agreement& agreement = handshake_.agreement();
+  const auto detail_of = [&](probe::Stage stage) {
+    if (stage == probe::Stage::version) {
+      return fmt::format("protocol {} with {} {}", agreement.version,
+                         agreement.sends ? "receiver" : "sender", printable(peer().name));
+    }
+    if (stage == probe::Stage::address) return agreement.adapter + printable(status().detail);
+    if (stage == probe::Stage::data_path) return flow_ ? flow_->path().describe() : "";
+    return fmt::format("round trip {}", describe_duration(heartbeat_->round_trip()));
+  };
+  // It goes back when an adapter has failed and the next is tried.
+  reported_stage_ = std::min(reported_stage_, handshake_.stage());
+  while (reported_stage_ < handshake_.stage()) {
+    setup_.on_stage({std::string(to_string(reported_stage_)), true, detail_of(reported_stage_),
+                     now - std::exchange(stage_began_, now)});
+    reported_stage_ = static_cast<probe::Stage>(static_cast<int>(reported_stage_) + 1);
+  }
+}
+
+}  // namespace framewire::detail

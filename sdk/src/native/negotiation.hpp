@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "native/flow.hpp"
+#include "native/lane_socket_supply.hpp"
+#include "native/port_setup.hpp"
+#include "probe/handshake.hpp"
+
+namespace framewire::detail {
+
+/// The two ends of a control channel.
+struct ChannelEnds {
+  SocketAddress local;
+  SocketAddress peer;
+};
+
+/// Drives a probe::Handshake with real adapters, and keeps what comes of it: the heartbeat, and a
+/// flow on a proven data path.
+class Negotiation : Pinned {
+ public:
+  Negotiation(const PortSetup& setup, Worker& worker, ControlChannel& control, bool dialled,
+              const ChannelEnds& ends, Instant now);
+  ~Negotiation();
+
+  void on_message(const probe::Message& message, Instant now);
+  /// Until it is connected or has failed. Returns when it is next due.
+  Instant step(Instant now);
+
+  [[nodiscard]] bool is_connected() const { return handshake_.stage() == probe::Stage::connected; }
+  [[nodiscard]] const probe::Handshake& handshake() const noexcept { return handshake_; }
+  [[nodiscard]] PeerInfo peer() const;
+  /// Whether either end is only here to examine the other.
+  [[nodiscard]] bool is_examination() const;
+
+  /// Null until the peer has introduced itself.
+  probe::Heartbeat* heartbeat() { return heartbeat_ ? &*heartbeat_ : nullptr; }
+  LaneSocketSupply* lane_sockets() { return lane_sockets_ ? &*lane_sockets_ : nullptr; }
+  Flow& flow() { return *flow_; }
+  /// Ends the flow, if there is one.
+  void close_path(const Departure& departure);
+
+ private:
+  void act(Instant now);
+  Result<void> perform(const probe::Action& action, Instant now);
+  void on_agreed(Instant now);
+  Result<void> open_path(Instant now);
+  Result<Instant> drive_path(Instant now);
+  [[nodiscard]] Terms make_terms() const;
+  [[nodiscard]] Result<void> admit() const;
+  [[nodiscard]] PathStatus status() const;
+  void report_stages(Instant now);
+
+  const PortSetup& setup_;
+  Worker& worker_;
+  ControlChannel& control_;
+  const bool dialled_;
+  const ChannelEnds ends_;
+  probe::Handshake handshake_;
+  std::optional<probe::Heartbeat> heartbeat_;
+  std::optional<LaneSocketSupply> lane_sockets_;
+  std::unique_ptr<Flow> flow_;
+
+  probe::Stage reported_stage_ = probe::Stage::version;
+  Instant stage_began_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,245 @@
+#include "native/receive_binding.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+
+namespace framewire::detail {
+namespace {
+
+Error bad_packet(std::string_view problem) {
+  return fail(Errc::malformed, "the peer sent a packet that {}", problem);
+}
+
+bool lies_within(std::uint64_t offset, std::uint64_t bytes, std::uint64_t total_bytes) {
+  return offset <= total_bytes && bytes <= total_bytes - offset;
+}
+
+probe::Ack ack_of(std::uint64_t binding, std::uint64_t sequence, const Verdict& verdict) {
+  probe::Ack ack{binding, sequence, probe::Loss::none, verdict.latency.count(),
+                 verdict.late_by.count()};
+  if (verdict.outcome == Outcome::dropped) ack.loss = to_wire(verdict.reason);
+  if (verdict.outcome == Outcome::unconfirmed) ack.loss = probe::Loss::unknown;
+  return ack;
+}
+
+}  // namespace
+
+ReceiveBinding::ReceiveBinding(ReceiveCommons& commons, const probe::Announce& announce,
+                               std::unique_ptr<Inflow> inflow, Format format)
+    : commons_(commons),
+      number_(announce.binding),
+      stream_(announce.stream),
+      lane_(kLanes[announce.lane]),
+      packets_only_(announce.packets_only),
+      format_(std::move(format)),
+      inflow_(std::move(inflow)) {}
+
+ReceiveBinding::~ReceiveBinding() {
+  if (room_.pool) room_.pool->on_return(nullptr);
+  for (const Slot& slot : slots_) commons_.slots.erase(slot.listed_at);
+}
+
+std::uint64_t ReceiveBinding::packets_per_payload() const {
+  const std::uint64_t data_bytes = commons_.terms.max_packet_bytes -
+                                   commons_.terms.packet_overhead_bytes() - probe::encoded_size({});
+  // One for the rest of the division, and one for the room that the opening takes.
+  return max_payload_bytes(format_) / data_bytes + 2;
+}
+
+Result<void> ReceiveBinding::answer() {
+  const bool by_reference = commons_.path.capabilities().by_reference && !packets_only_;
+  const bool in_packets = packets_only_ || (commons_.terms.max_write_bytes == 0 && !by_reference);
+  auto room =
+      inflow_->admit(in_packets ? packets_per_payload() * commons_.terms.max_packet_bytes : 0);
+  if (!room && room.error().code() == Errc::full) return {};
+  answered_ = true;
+  if (!room) {
+    commons_.control.send(probe::Decline{number_, std::string(room.error().message())});
+    return {};
+  }
+
+  room_ = *std::move(room);
+  slots_.resize(room_.pool->size());
+  references_ = by_reference && !room_.in_user_memory;
+  if (room_.as_list) {
+    FRAMEWIRE_TRY(commons_.packets.reserve(
+        room_.pool, static_cast<std::uint32_t>(slots_.size() * packets_per_payload())));
+    for (const auto& region : commons_.packets.regions()) {
+      FRAMEWIRE_TRY(commons_.registrations.get(region, Access::packets));
+    }
+  }
+  room_.pool->on_return(
+      [&refilled = commons_.refilled, number = number_] { refilled.add(number); });
+  commons_.control.send(probe::Accept{number_, static_cast<std::uint16_t>(slots_.size()),
+                                      room_.as_list, references_});
+  return {};
+}
+
+Result<void> ReceiveBinding::offer_slots() {
+  if (!answered_) FRAMEWIRE_TRY(answer());
+  while (room_.pool) {
+    auto block = room_.pool->loan();
+    if (!block) return block.error().code() == Errc::full ? Result<void>() : block.error();
+    FRAMEWIRE_TRY(grant(*std::move(block)));
+  }
+  return {};
+}
+
+Result<void> ReceiveBinding::grant(BlockRef block) {
+  probe::Grant message{
+      .binding = number_, .slot = static_cast<std::uint16_t>(block->index), .place = {}};
+  Slot& slot = slots_[message.slot];
+  if (commons_.terms.max_write_bytes != 0 && !packets_only_) {
+    const auto registration = commons_.registrations.get(block->region, Access::target);
+    FRAMEWIRE_TRY(registration);
+    const RemoteAddress start = (*registration)->remote(block->memory.data());
+    message.place = {start.address, start.key};
+    if (slot.listed_at != block->memory.data()) {
+      commons_.slots.erase(std::exchange(slot.listed_at, block->memory.data()));
+      commons_.slots[slot.listed_at] = {this, message.slot};
+    }
+  }
+  slot.block = std::move(block);
+  slot.placed_bytes = 0;
+  commons_.control.send(message);
+  return {};
+}
+
+std::shared_ptr<Region> ReceiveBinding::admit_write(Lane lane, std::uint16_t slot_index,
+                                                    Segment target) {
+  Slot& slot = slots_[slot_index];
+  if (lane != lane_ || !slot.block ||
+      !lies_within(static_cast<std::uint64_t>(target.data() - slot.listed_at), target.size(),
+                   slot.block->memory.size())) {
+    return nullptr;
+  }
+  slot.placed_bytes += target.size();
+  return slot.block->region;
+}
+
+Result<void> ReceiveBinding::on_packet(Lane lane, const LandedPacket& landed) {
+  using Progress = probe::PacketHeader::Progress;
+  const probe::PacketHeader& header = landed.packet.header;
+  if (lane != lane_) return bad_packet("is in the wrong lane");
+  if (header.opening) FRAMEWIRE_TRY(open(header));
+  if (!landing_ || landing_->slot != header.slot) return bad_packet("belongs to no payload");
+  if (!landed.packet.data.empty()) FRAMEWIRE_TRY(take_data(landed));
+  if (header.write) FRAMEWIRE_TRY(take_sealed_write(lane, landed));
+  if (header.progress != Progress::partial) return finish(header.progress == Progress::abandoned);
+
+  const auto* const video = std::get_if<VideoFormat>(&format_);
+  if (header.lines != 0 && video != nullptr && !room_.as_list && !landing_->corrupt) {
+    inflow_->show({.payload = BlockAccess::wrap<Payload>(share(slots_[header.slot].block)),
+                   .sequence = landing_->arrival.sequence,
+                   .timestamp = landing_->arrival.timestamp,
+                   .lines = std::min(header.lines, video->height)},
+                  landing_->skipped);
+  }
+  return {};
+}
+
+Result<void> ReceiveBinding::open(const probe::PacketHeader& header) {
+  const probe::Opening& opening = *header.opening;
+  if (landing_ || header.slot >= slots_.size() || !slots_[header.slot].block) {
+    return bad_packet("has no grant");
+  }
+  if (opening.sequence >= kSequenceLimit) return bad_packet("has an impossible sequence number");
+  FRAMEWIRE_TRY(check_payload_size(format_, opening.total_bytes));
+
+  Landing& landing = landing_.emplace();
+  landing.slot = header.slot;
+  landing.arrival.sequence = opening.sequence;
+  landing.arrival.timestamp = Timestamp(Duration(opening.timestamp_ns));
+  landing.arrival.metadata.assign(opening.metadata);
+  landing.arrival.sent_at = commons_.heartbeat.to_local(opening.sent_ns, commons_.loop.now());
+  if (opening.deadline_ns >= 0) landing.deadline = Duration(opening.deadline_ns);
+  landing.skipped = from_wire(opening.skipped);
+  landing.total_bytes = opening.total_bytes;
+
+  Block& block = *slots_[header.slot].block;
+  if (header.reference) {
+    if (!references_) return bad_packet("refers to memory that is not shared");
+    auto view =
+        commons_.path.view({header.reference->address, header.reference->key}, opening.total_bytes);
+    FRAMEWIRE_TRY(view);
+    block.hold({&view->bytes, 1}, std::move(view->owner));
+    landing.checked_bytes = opening.total_bytes;
+  } else if (room_.as_list) {
+    block.hold({}, nullptr);
+  } else {
+    block.hold(block.memory.first(opening.total_bytes));
+  }
+  return {};
+}
+
+Result<void> ReceiveBinding::take_data(const LandedPacket& landed) {
+  const Segment data = landed.packet.data;
+  const std::uint64_t offset = landed.packet.header.offset;
+  if (!lies_within(offset, data.size(), landing_->total_bytes)) {
+    return bad_packet("lies outside its payload");
+  }
+  Block& block = *slots_[landing_->slot].block;
+  if (room_.as_list) {
+    if (offset != block.size_bytes || block.parts.size() == packets_per_payload()) {
+      return bad_packet("does not continue its list");
+    }
+    block.parts.push_back(share(*landed.buffer));
+    block.segments.push_back(data);
+    block.size_bytes += data.size();
+  } else {
+    std::copy(data.begin(), data.end(), block.memory.subspan(offset).begin());
+    inflow_->count_copy(data.size());
+  }
+  landing_->checked_bytes += data.size();
+  return {};
+}
+
+Result<void> ReceiveBinding::take_sealed_write(Lane lane, const LandedPacket& landed) {
+  const probe::SealedWrite& write = *landed.packet.header.write;
+  Sealer* const sealer = commons_.terms.sealers[lane].get();
+  if (sealer == nullptr || room_.as_list || write.bytes > kStagedWriteBytes ||
+      !lies_within(write.offset, write.bytes, landing_->total_bytes)) {
+    return bad_packet("vouches for an impossible write");
+  }
+  const auto bytes = slots_[landing_->slot].block->memory.subspan(write.offset, write.bytes);
+  landing_->corrupt |= !sealer->open(landed.number - 1, bytes, write.seal);
+  landing_->checked_bytes += write.bytes;
+  if (landing_->corrupt && commons_.has_second_path) {
+    return Error::fixed(Errc::malformed, "a payload was damaged or tampered with");
+  }
+  return {};
+}
+
+Result<void> ReceiveBinding::finish(bool abandoned) {
+  Landing landing = *std::exchange(landing_, std::nullopt);
+  Slot& slot = slots_[landing.slot];
+  Arrival& arrival = landing.arrival;
+  const std::uint64_t sequence = arrival.sequence;
+  arrival.payload = BlockAccess::wrap<Payload>(std::move(slot.block));
+
+  Verdict verdict;
+  if (abandoned || landing.corrupt) {
+    verdict = inflow_->lose(sequence, abandoned ? DropReason::abandoned : DropReason::corrupt,
+                            landing.skipped);
+  } else {
+    // A device does not say how long its writes were, so there the sender's word has to do.
+    const bool placed = landing.checked_bytes == 0 && slot.listed_at != nullptr &&
+                        !commons_.terms.is_sealed() &&
+                        (!commons_.sees_writes || slot.placed_bytes == landing.total_bytes);
+    if (!placed && landing.checked_bytes != landing.total_bytes) {
+      return bad_packet("ends a payload whose bytes have not all come");
+    }
+    const Duration latency = commons_.loop.now() - arrival.sent_at;
+    if (landing.deadline) arrival.late_by = std::max(latency - *landing.deadline, Duration{});
+    verdict = inflow_->deliver(std::move(arrival), landing.skipped);
+  }
+  commons_.control.send(ack_of(number_, sequence, verdict));
+  return {};
+}
+
+void ReceiveBinding::end(const probe::Withdraw& withdraw) {
+  inflow_->end(std::min(withdraw.next_sequence, kSequenceLimit), from_wire(withdraw.skipped));
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "connection/inflow.hpp"
+#include "io/loop.hpp"
+#include "io/ready_list.hpp"
+#include "native/control_channel.hpp"
+#include "native/receive_lane.hpp"
+#include "probe/heartbeat.hpp"
+
+namespace framewire::detail {
+
+class ReceiveBinding;
+
+/// A slot that the peer may write to.
+struct OpenSlot {
+  ReceiveBinding* binding = nullptr;
+  std::uint16_t index = 0;
+};
+
+/// What the bindings of one connection share.
+struct ReceiveCommons {
+  ControlChannel& control;
+  const probe::Heartbeat& heartbeat;
+  const Loop& loop;
+  ReceivePath& path;
+  Registrations& registrations;
+  PacketPool& packets;
+  const Terms& terms;
+  ReadyList<std::uint64_t>& refilled;          ///< Bindings whose pool has a block back.
+  std::map<const std::byte*, OpenSlot> slots;  ///< By where they start.
+  /// The path asks before each write, so the bytes that were placed can be counted.
+  bool sees_writes = false;
+  /// Giving up this path on damage lets the other one deliver the payload.
+  bool has_second_path = false;
+};
+
+/// One stream in one format on one connection, at the receiver: it grants its pool's blocks, checks
+/// what lands in them, and hands each whole payload on. It trusts nothing that the peer says.
+class ReceiveBinding : Pinned {
+ public:
+  ReceiveBinding(ReceiveCommons& commons, const probe::Announce& announce,
+                 std::unique_ptr<Inflow> inflow, Format format);
+  ~ReceiveBinding();
+
+  /// Accepts or declines the stream, unless it has to wait for memory. Then grants what is free.
+  Result<void> offer_slots();
+  Result<void> on_packet(Lane lane, const LandedPacket& landed);
+
+  /// The memory that `target` lies in, if the peer holds a grant for it.
+  std::shared_ptr<Region> admit_write(Lane lane, std::uint16_t slot, Segment target);
+
+  void end(const probe::Withdraw& withdraw);
+
+  [[nodiscard]] bool is_waiting() const noexcept { return !answered_; }
+  [[nodiscard]] std::uint64_t stream() const noexcept { return stream_; }
+
+ private:
+  struct Slot {
+    BlockRef block;  // Set while it is granted.
+    const std::byte* listed_at = nullptr;
+    std::uint64_t placed_bytes = 0;
+  };
+
+  /// The payload that is landing.
+  struct Landing {
+    std::uint16_t slot = 0;
+    Arrival arrival;
+    std::optional<Duration> deadline;
+    DropReason skipped{};
+    std::uint64_t total_bytes = 0;
+    std::uint64_t checked_bytes = 0;  // In packets, in sealed writes or by reference.
+    bool corrupt = false;
+  };
+
+  Result<void> answer();
+  Result<void> grant(BlockRef block);
+  Result<void> open(const probe::PacketHeader& header);
+  Result<void> take_data(const LandedPacket& landed);
+  Result<void> take_sealed_write(Lane lane, const LandedPacket& landed);
+  Result<void> finish(bool abandoned);
+  [[nodiscard]] std::uint64_t packets_per_payload() const;
+
+  ReceiveCommons& commons_;
+  const std::uint64_t number_;
+  const std::uint64_t stream_;
+  const Lane lane_;
+  const bool packets_only_;
+  const Format format_;
+  std::unique_ptr<Inflow> inflow_;
+
+  bool answered_ = false;
+  bool references_ = false;
+  Slots room_;
+  std::vector<Slot> slots_;
+  std::optional<Landing> landing_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,210 @@
+#include "native/receive_flow.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+
+namespace framewire::detail {
+namespace {
+
+/// An application that sends messages faster than its sender reads them is told to wait.
+constexpr std::size_t kMostUnsentNoteBytes = std::size_t{1} << 20;
+
+}  // namespace
+
+ReceiveFlow::ReceiveFlow(FlowContext context, std::unique_ptr<ReceivePath> path, ReceiveHost* host)
+    : context_(std::move(context)),
+      host_(host),
+      path_(std::move(path)),
+      registrations_(*path_),
+      refilled_(context_.worker) {}
+
+Result<probe::Place> ReceiveFlow::start(Terms terms) {
+  terms_ = std::move(terms);
+  packets_.emplace(terms_.max_packet_bytes, terms_.window * std::uint32_t{kLanes.size()});
+  FRAMEWIRE_TRY(packets_->reserve(nullptr, 0));
+  commons_.emplace(ReceiveCommons{context_.control,
+                                  context_.heartbeat,
+                                  context_.worker.loop(),
+                                  *path_,
+                                  registrations_,
+                                  *packets_,
+                                  terms_,
+                                  refilled_,
+                                  {}});
+  for (const Lane lane : kLanes) {
+    FRAMEWIRE_TRY(lanes_[lane].emplace(*path_, registrations_, *packets_, terms_, lane).repost());
+  }
+  if (terms_.max_write_bytes == 0) return probe::Place{};
+
+  auto region = Region::map(kLanes.size() * kProbeBytes, Backing::pages);
+  FRAMEWIRE_TRY(region);
+  probe_target_ = *std::move(region);
+  const auto registration = registrations_.get(probe_target_, Access::target);
+  FRAMEWIRE_TRY(registration);
+  const RemoteAddress target = (*registration)->remote(probe_target_->bytes.data());
+  return probe::Place{target.address, target.key};
+}
+
+void ReceiveFlow::go_live(const PeerInfo& peer) {
+  commons_->has_second_path = peer.path_count > 1;
+  if (host_ != nullptr) origin_ = &host_->on_up(*this, peer);
+}
+
+PathStatus ReceiveFlow::status() const {
+  PathStatus status = with_path(context_.status(), *path_);
+  for (const auto& lane : lanes_) status.strays += lane->strays();
+  return status;
+}
+
+Result<void> ReceiveFlow::send_message(std::span<const std::byte> bytes) {
+  if (context_.control.unsent_bytes() > kMostUnsentNoteBytes) {
+    return Error::fixed(Errc::full, "the sender has yet to read the earlier messages");
+  }
+  context_.control.send(probe::Note{{bytes.begin(), bytes.end()}});
+  context_.worker.wake();
+  return {};
+}
+
+Result<void> ReceiveFlow::on_message(probe::Message& message) {
+  if (origin_ == nullptr) return {};
+  FRAMEWIRE_TRY(origin_->check_backlog());
+  if (auto* announce = std::get_if<probe::Announce>(&message)) return on_announce(*announce);
+  if (const auto* withdraw = std::get_if<probe::Withdraw>(&message)) {
+    on_withdraw(*withdraw);
+  } else if (const auto* roster = std::get_if<probe::Roster>(&message);
+             roster != nullptr && last_binding_ == 0) {
+    origin_->keep_only(roster->streams, roster->next_stream);
+  } else {
+    return Error::fixed(Errc::malformed, "the peer sent a control message out of turn");
+  }
+  return {};
+}
+
+Result<void> ReceiveFlow::on_announce(probe::Announce& announce) {
+  if (announce.binding <= last_binding_ || announce.lane >= kLanes.size() ||
+      announce.first_sequence >= kSequenceLimit || announce.stream >= kSequenceLimit ||
+      bound_streams_.contains(announce.stream)) {
+    return Error::fixed(Errc::malformed, "the peer announced a stream wrongly");
+  }
+  last_binding_ = announce.binding;
+  StreamOffer offer{.stream = announce.stream,
+                    .revision = announce.revision,
+                    .first_sequence = announce.first_sequence,
+                    .name = std::move(announce.name),
+                    .format = parse_format(announce.format),
+                    .attributes = {},
+                    .drop_late = announce.drop_late};
+  for (probe::Attribute& attribute : announce.attributes) {
+    offer.attributes.emplace(std::move(attribute.name), std::move(attribute.value));
+  }
+  Format format = offer.format ? *offer.format : Format{};
+  auto inflow = origin_->open(std::move(offer));
+  if (!inflow) {
+    context_.control.send(probe::Decline{announce.binding, std::string(inflow.error().message())});
+    return {};
+  }
+  bound_streams_.insert(announce.stream);
+  return bindings_
+      .try_emplace(announce.binding, *commons_, announce, *std::move(inflow), std::move(format))
+      .first->second.offer_slots();
+}
+
+void ReceiveFlow::on_withdraw(const probe::Withdraw& withdraw) {
+  const auto found = bindings_.find(withdraw.binding);
+  if (found == bindings_.end()) return;
+  if (withdraw.stream_ended) found->second.end(withdraw);
+  bound_streams_.erase(found->second.stream());
+  bindings_.erase(found);
+  // Its memory stays registered until the next tick, which a binding that needs it waits for.
+}
+
+Result<Instant> ReceiveFlow::step(Instant now) {
+  const auto polled = path_->poll(*this);
+  if (failure_) return *failure_;
+  FRAMEWIRE_TRY(polled);
+  for (auto& lane : lanes_) FRAMEWIRE_TRY(lane->repost());
+  if (origin_ != nullptr) {
+    FRAMEWIRE_TRY(origin_->check_backlog());
+    for (const std::uint64_t number : refilled_.take()) {
+      const auto found = bindings_.find(number);
+      if (found != bindings_.end()) FRAMEWIRE_TRY(found->second.offer_slots());
+    }
+    // A credit is free when there is something else to send.
+    send_credits(context_.control.unsent_bytes() != 0);
+  }
+  return path_->next_poll(now);
+}
+
+Result<void> ReceiveFlow::tick(Instant /*now*/) {
+  registrations_.sweep();
+  for (auto& [number, binding] : bindings_) {
+    if (binding.is_waiting()) FRAMEWIRE_TRY(binding.offer_slots());
+  }
+  send_credits(true);
+  return {};
+}
+
+void ReceiveFlow::send_credits(bool eager) {
+  for (auto& lane : lanes_) {
+    if (const auto credit = lane->take_credit(eager)) context_.control.send(*credit);
+  }
+}
+
+void ReceiveFlow::on_packet(Lane lane, std::uint32_t cookie, std::size_t bytes) {
+  lanes_[lane]->on_packet(cookie, bytes);
+  drain(lane);
+}
+
+void ReceiveFlow::on_write(Lane lane, std::uint32_t tag) {
+  write_targets_[lane].reset();
+  lanes_[lane]->on_write(tag);
+  drain(lane);
+}
+
+bool ReceiveFlow::may_write(Lane lane, std::span<std::byte> target) {
+  commons_->sees_writes = true;
+  if (!probed_[lane]) return probe_target_ && probe_target_->contains(target);
+  const auto after = commons_->slots.upper_bound(target.data());
+  if (after == commons_->slots.begin()) return false;
+  const OpenSlot slot = std::prev(after)->second;
+  write_targets_[lane] = slot.binding->admit_write(lane, slot.index, target);
+  return write_targets_[lane] != nullptr;
+}
+
+void ReceiveFlow::drain(Lane lane) {
+  while (!failure_) {
+    const auto landed = lanes_[lane]->next();
+    if (landed && !*landed) return;
+    const Result<void> handled = landed ? handle(lane, **landed) : landed.error();
+    if (!handled) failure_ = handled.error();
+  }
+}
+
+Result<void> ReceiveFlow::handle(Lane lane, const LandedPacket& landed) {
+  const probe::PacketHeader& header = landed.packet.header;
+  if (header.binding == 0) return on_probe(lane, header);
+  const auto found = bindings_.find(header.binding);
+  // A sender that closes withdraws its streams with payloads still on their way.
+  return found == bindings_.end() ? Result<void>() : found->second.on_packet(lane, landed);
+}
+
+Result<void> ReceiveFlow::on_probe(Lane lane, const probe::PacketHeader& header) {
+  if (header.offset != terms_.epoch) {
+    return Error::fixed(Errc::malformed, "a probe packet belongs to another connection");
+  }
+  if (std::exchange(probed_[lane], true) || !probe_target_) return {};
+  const auto written =
+      probe_target_->bytes.subspan(static_cast<std::size_t>(lane) * kProbeBytes, kProbeBytes);
+  if (std::count(written.begin(), written.end(), probe_byte(terms_.epoch)) == kProbeBytes)
+    return {};
+  return Error::fixed(Errc::io, "a probe write did not land");
+}
+
+void ReceiveFlow::end(const Departure& departure) {
+  path_->shut_down();
+  bindings_.clear();
+  if (origin_ != nullptr) host_->on_down(*this, departure);
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "native/flow.hpp"
+#include "native/receive_binding.hpp"
+
+namespace framewire::detail {
+
+/// The receiver's end of a native connection: it leads what lands in its lanes to its bindings.
+class ReceiveFlow final : public Flow, Downlink, Landing {
+ public:
+  ReceiveFlow(FlowContext context, std::unique_ptr<ReceivePath> path, ReceiveHost* host);
+
+  DataPath& path() override { return *path_; }
+  Result<probe::Place> start(Terms terms) override;
+  [[nodiscard]] bool probes_have_landed() const override {
+    return probed_[Lane::bulk] && probed_[Lane::express];
+  }
+  void go_live(const PeerInfo& peer) override;
+  Result<void> on_message(probe::Message& message) override;
+  Result<Instant> step(Instant now) override;
+  Result<void> tick(Instant now) override;
+  void end(const Departure& departure) override;
+
+ private:
+  [[nodiscard]] PathStatus status() const override;
+  Result<void> send_message(std::span<const std::byte> bytes) override;
+
+  void on_packet(Lane lane, std::uint32_t cookie, std::size_t bytes) override;
+  void on_write(Lane lane, std::uint32_t tag) override;
+  bool may_write(Lane lane, std::span<std::byte> target) override;
+
+  /// Handles the lane's packets whose turn has come, and keeps the first error for step().
+  void drain(Lane lane);
+  Result<void> handle(Lane lane, const LandedPacket& landed);
+  Result<void> on_probe(Lane lane, const probe::PacketHeader& header);
+  Result<void> on_announce(probe::Announce& announce);
+  void on_withdraw(const probe::Withdraw& withdraw);
+  void send_credits(bool eager);
+
+  FlowContext context_;
+  ReceiveHost* host_;
+  Origin* origin_ = nullptr;
+  std::unique_ptr<ReceivePath> path_;
+  Registrations registrations_;
+  Terms terms_;
+  ReadyList<std::uint64_t> refilled_;
+  std::optional<PacketPool> packets_;
+  std::optional<ReceiveCommons> commons_;
+  PerLane<std::optional<ReceiveLane>> lanes_;
+  PerLane<std::shared_ptr<Region>> write_targets_;  // What the path may still be writing to.
+
+  std::shared_ptr<Region> probe_target_;
+  PerLane<bool> probed_{};
+  std::map<std::uint64_t, ReceiveBinding> bindings_;
+  std::set<std::uint64_t> bound_streams_;
+  std::uint64_t last_binding_ = 0;
+  std::optional<Error> failure_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,199 @@
+#include "native/send_flow.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+
+namespace framewire::detail {
+namespace {
+
+constexpr std::array kExpressFirst{Lane::express, Lane::bulk};
+
+}  // namespace
+
+SendFlow::SendFlow(FlowContext context, std::unique_ptr<SendPath> path, SendHost* host)
+    : context_(std::move(context)),
+      host_(host),
+      path_(std::move(path)),
+      registrations_(*path_),
+      commons_{context_.control, registrations_, terms_, path_->capabilities()} {}
+
+Result<probe::Place> SendFlow::start(Terms terms) {
+  terms_ = std::move(terms);
+  for (const Lane lane : kLanes) {
+    FRAMEWIRE_TRY(lanes_[lane].emplace(*path_, registrations_, terms_, lane).start());
+  }
+  return probe::Place{};
+}
+
+Result<void> SendFlow::send_probes(probe::Place target) {
+  for (const Lane lane : kLanes) {
+    const std::uint64_t offset = static_cast<std::uint64_t>(lane) * kProbeBytes;
+    if (terms_.max_write_bytes != 0) {
+      lanes_[lane]->add_probe_write({target.address + offset, target.key});
+    }
+    lanes_[lane]->add_packet({.offset = terms_.epoch});
+  }
+  return {};
+}
+
+void SendFlow::go_live(const PeerInfo& peer) {
+  if (host_ == nullptr) return;
+  live_ = true;
+  host_->on_up(*this, peer);
+  probe::Roster roster{.next_stream = host_->next_stream(), .streams = {}};
+  for (const auto& [id, strand] : strands_) {
+    roster.streams.push_back(static_cast<std::uint64_t>(id));
+  }
+  context_.control.send(roster);
+}
+
+void SendFlow::attach(Feed& feed) {
+  strands_[feed.traits().id].feed = &feed;
+  on_ready(feed);
+}
+
+void SendFlow::on_ready(Feed& feed) {
+  enqueue(strands_.at(feed.traits().id));
+  context_.worker.wake();
+}
+
+void SendFlow::detach(Feed& feed) {
+  auto node = strands_.extract(feed.traits().id);
+  std::optional<SendBinding>& binding = node.mapped().binding;
+  // The receiver may know the stream from an earlier connection, and has to hear of its end.
+  if (!binding) {
+    binding.emplace(commons_, *lanes_[feed.traits().lane], feed, next_binding_++).announce();
+  }
+  binding->withdraw(true);
+  by_binding_.erase(binding->number());
+  context_.worker.wake();
+}
+
+void SendFlow::enqueue(Strand& strand) {
+  const StreamTraits& traits = strand.feed->traits();
+  if (!std::exchange(strand.queued, true)) turns_[traits.lane].push(traits.id);
+}
+
+Result<void> SendFlow::bind(Strand& strand) {
+  if (strand.binding) {
+    strand.binding->withdraw(false);
+    by_binding_.erase(strand.binding->number());
+  }
+  by_binding_[next_binding_] = &strand;
+  strand.binding.emplace(commons_, *lanes_[strand.feed->traits().lane], *strand.feed,
+                         next_binding_++);
+  strand.binding->announce();
+  return strand.binding->register_pool();
+}
+
+Result<void> SendFlow::on_message(probe::Message& message) {
+  if (const auto* credit = std::get_if<probe::Credit>(&message)) {
+    if (credit->lane >= kLanes.size()) return Error::fixed(Errc::malformed, "a credit has no lane");
+    return lanes_[kLanes[credit->lane]]->on_credit(credit->landed);
+  }
+  if (const auto* note = std::get_if<probe::Note>(&message)) {
+    if (live_ && note->bytes.size() <= kMaxMessageBytes) host_->on_message(*this, note->bytes);
+    return {};
+  }
+  // The answers to a binding may cross its withdrawal.
+  const auto for_binding = [&](auto& about, auto handle) -> Result<void> {
+    const auto found = by_binding_.find(about.binding);
+    if (found == by_binding_.end()) return {};
+    SendBinding& binding = *found->second->binding;
+    FRAMEWIRE_TRY((binding.*handle)(about));
+    if (binding.release_finished() &&
+        std::count(unfinished_.begin(), unfinished_.end(), about.binding) == 0) {
+      unfinished_.push_back(about.binding);
+    }
+    enqueue(*found->second);
+    return {};
+  };
+  if (auto* ack = std::get_if<probe::Ack>(&message)) return for_binding(*ack, &SendBinding::on_ack);
+  if (auto* grant = std::get_if<probe::Grant>(&message)) {
+    return for_binding(*grant, &SendBinding::on_grant);
+  }
+  if (auto* accept = std::get_if<probe::Accept>(&message)) {
+    return for_binding(*accept, &SendBinding::on_accept);
+  }
+  if (auto* decline = std::get_if<probe::Decline>(&message)) {
+    return for_binding(*decline, &SendBinding::on_decline);
+  }
+  return Error::fixed(Errc::malformed, "the peer sent a message that no receiver sends");
+}
+
+Result<Instant> SendFlow::step(Instant now) {
+  const auto serve = [&](Lane lane) -> Result<void> {
+    FRAMEWIRE_TRY(fill(lane, now));
+    return lanes_[lane]->flush();
+  };
+  for (const Lane lane : kExpressFirst) FRAMEWIRE_TRY(serve(lane));
+  FRAMEWIRE_TRY(path_->poll());
+
+  // What has finished by now may have made room, of which nothing else would tell.
+  bool has_more = false;
+  for (const Lane lane : kExpressFirst) FRAMEWIRE_TRY(lanes_[lane]->flush());
+  release_finished();
+  for (const Lane lane : kExpressFirst) {
+    has_more |= !turns_[lane].empty() && lanes_[lane]->finished() != seen_finished_[lane];
+  }
+  const Instant next_poll = path_->next_poll(now);
+  return has_more ? now : next_poll;
+}
+
+Result<void> SendFlow::fill(Lane lane, Instant now) {
+  seen_finished_[lane] = lanes_[lane]->finished();
+  Ring<StreamId>& turns = turns_[lane];
+  while (!turns.empty()) {
+    const auto found = strands_.find(turns.front());
+    if (found == strands_.end()) {
+      turns.pop();
+      continue;
+    }
+    Strand& strand = found->second;
+    const auto halt = strand.binding ? strand.binding->pump(now) : Halt::waiting;
+    FRAMEWIRE_TRY(halt);
+    if (*halt == Halt::lane_full) break;
+    turns.pop();
+    strand.queued = false;
+    if (*halt == Halt::done) enqueue(strand);
+    if (!strand.binding || strand.binding->is_superseded()) FRAMEWIRE_TRY(bind(strand));
+  }
+  return {};
+}
+
+void SendFlow::release_finished() {
+  std::erase_if(unfinished_, [&](std::uint64_t number) {
+    const auto found = by_binding_.find(number);
+    if (found == by_binding_.end()) return true;
+    enqueue(*found->second);
+    return !found->second->binding->release_finished();
+  });
+}
+
+Result<void> SendFlow::tick(Instant now) {
+  registrations_.sweep();
+  for (const Lane lane : kLanes) {
+    FRAMEWIRE_TRY(lanes_[lane]->check_progress(now, context_.stall_timeout));
+  }
+  // The control channel cannot tell whether an idle data path still works.
+  for (const Lane lane : kLanes) {
+    if (lanes_[lane]->is_idle()) lanes_[lane]->add_packet({.offset = terms_.epoch});
+  }
+  return {};
+}
+
+void SendFlow::wind_up() {
+  for (auto& [id, strand] : strands_) {
+    if (strand.binding) strand.binding->withdraw(true);
+  }
+}
+
+void SendFlow::end(const Departure& departure) {
+  path_->shut_down();
+  by_binding_.clear();
+  for (auto& [id, strand] : strands_) strand.binding.reset();
+  if (live_) host_->on_down(*this, departure);
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+
+#include "native/flow.hpp"
+#include "native/send_binding.hpp"
+
+namespace framewire::detail {
+
+/// The sender's end of a native connection: its bindings take turns in its two lanes.
+class SendFlow final : public Flow, Uplink {
+ public:
+  SendFlow(FlowContext context, std::unique_ptr<SendPath> path, SendHost* host);
+
+  DataPath& path() override { return *path_; }
+  Result<probe::Place> start(Terms terms) override;
+  Result<void> send_probes(probe::Place target) override;
+  void go_live(const PeerInfo& peer) override;
+  Result<void> on_message(probe::Message& message) override;
+  Result<Instant> step(Instant now) override;
+  Result<void> tick(Instant now) override;
+  void wind_up() override;
+  void end(const Departure& departure) override;
+
+ private:
+  /// One feed, and its binding of the moment.
+  struct Strand {
+    Feed* feed = nullptr;
+    std::optional<SendBinding> binding;
+    bool queued = false;
+  };
+
+  [[nodiscard]] PathStatus status() const override { return with_path(context_.status(), *path_); }
+  void attach(Feed& feed) override;
+  void on_ready(Feed& feed) override;
+  void detach(Feed& feed) override;
+
+  void enqueue(Strand& strand);
+  Result<void> bind(Strand& strand);
+  /// Fills the lane from the strands that have work, a payload from each in turn.
+  Result<void> fill(Lane lane, Instant now);
+  void release_finished();
+
+  FlowContext context_;
+  SendHost* host_;
+  bool live_ = false;
+  std::unique_ptr<SendPath> path_;
+  Registrations registrations_;
+  Terms terms_;
+  SendCommons commons_;
+  PerLane<std::optional<SendLane>> lanes_;
+
+  std::map<StreamId, Strand> strands_;
+  std::map<std::uint64_t, Strand*> by_binding_;
+  std::uint64_t next_binding_ = 1;
+  PerLane<Ring<StreamId>> turns_;
+  PerLane<std::uint64_t> seen_finished_{};  // When the lane was last filled.
+  /// Bindings with payloads that are acknowledged, but that the path has yet to finish.
+  std::vector<std::uint64_t> unfinished_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,209 @@
+#include "native/session.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+#include "io/loop.hpp"
+
+namespace framewire::detail {
+namespace {
+
+using std::chrono::milliseconds;
+
+/// A data path breaks when its peer leaves, and the goodbye that says why may be just behind.
+constexpr Duration kWaitForCause = milliseconds(50);
+constexpr Duration kLingerTime = milliseconds(200);
+/// More than the announcements or grants of the most streams that there can be.
+constexpr std::size_t kMostUnsentControlBytes = std::size_t{16} << 20;
+
+}  // namespace
+
+Session::Session(const PortSetup& setup, Worker& port, std::unique_ptr<Channel> channel,
+                 bool dialled)
+    : Worker(setup.context.loop),
+      setup_(setup),
+      port_(port),
+      dialled_(dialled),
+      ends_{channel->local(), channel->peer()},
+      began_(loop().now()),
+      deadline_(began_ + setup.context.options.stage_timeout) {
+  greeter_.emplace(std::move(channel), dialled, *this);
+}
+
+Instant Session::step(Instant now) {
+  if (phase_ == Phase::lane || phase_ == Phase::over) return kNever;
+  if (phase_ == Phase::leaving) return linger(now);
+  const auto due = phase_ == Phase::greeting ? greet(now) : converse(now);
+  if (!due) fail_with(due.error());
+  if (control_) control_->flush();
+  return due ? *due : now;
+}
+
+Result<Instant> Session::greet(Instant now) {
+  const auto done = greeter_->poll();
+  FRAMEWIRE_TRY(done);
+  if (!*done) {
+    if (now < deadline_) return deadline_;
+    return fail(Errc::timed_out, "nothing came within {}", describe_duration(now - began_));
+  }
+  if (greeter_->preamble().use == probe::Preamble::Use::lane) {
+    phase_ = Phase::lane;
+    port_.wake();
+    return kNever;
+  }
+  if (setup_.on_stage) setup_.on_stage({stage(), true, ends_.peer.to_string(), now - began_});
+  control_.emplace(greeter_->take_channel(), *this, setup_.context.max_control_bytes);
+  negotiation_.emplace(setup_, *this, *control_, dialled_, ends_, now);
+  greeter_.reset();
+  phase_ = Phase::negotiating;
+  return converse(now);
+}
+
+Result<Instant> Session::converse(Instant now) {
+  const auto received = control_->receive();
+  for (;;) {
+    auto message = control_->next();
+    FRAMEWIRE_TRY(message);
+    if (!*message) break;
+    FRAMEWIRE_TRY(on_message(**message, now));
+    if (phase_ > Phase::live) return now;
+  }
+  FRAMEWIRE_TRY(received);
+  if (control_->unsent_bytes() > kMostUnsentControlBytes) {
+    return Error::fixed(Errc::limit_exceeded, "the peer does not read its control messages");
+  }
+
+  probe::Heartbeat* const heartbeat = negotiation_->heartbeat();
+  if (heartbeat == nullptr) return negotiate(now);
+  const auto ping = heartbeat->on_timer(now);
+  if (ping) control_->send(*ping);
+  if (heartbeat->is_silent(now)) {
+    return fail(Errc::timed_out, "the peer has been silent for {}",
+                describe_duration(setup_.context.options.silence_timeout));
+  }
+  const auto due = phase_ == Phase::live ? stream(now, ping.has_value()) : negotiate(now);
+  FRAMEWIRE_TRY(due);
+  return phase_ > Phase::live ? now : std::min(*due, heartbeat->next_deadline());
+}
+
+Result<void> Session::on_message(probe::Message& message, Instant now) {
+  if (probe::Heartbeat* const heartbeat = negotiation_->heartbeat()) {
+    heartbeat->on_message(now);
+    if (const auto* ping = std::get_if<probe::Ping>(&message)) {
+      control_->send(probe::Heartbeat::answer(*ping, loop().now()));
+      return {};
+    }
+    if (const auto* pong = std::get_if<probe::Pong>(&message)) {
+      heartbeat->on_pong(*pong, loop().now());
+      return {};
+    }
+  }
+  if (std::holds_alternative<probe::Goodbye>(message)) {
+    end({ConnectionState::finished, "the peer closed"}, Phase::over);
+  } else if (phase_ == Phase::negotiating) {
+    negotiation_->on_message(message, now);
+    return go_live();
+  } else if (const auto* refusal = std::get_if<probe::Refusal>(&message)) {
+    end({ConnectionState::disconnected, "at the peer: " + refusal->reason.substr(0, 1000)},
+        Phase::over);
+  } else if (!std::holds_alternative<probe::Unknown>(message)) {
+    return negotiation_->flow().on_message(message);
+  }
+  return {};
+}
+
+Result<Instant> Session::negotiate(Instant now) {
+  const Instant due = negotiation_->step(now);
+  FRAMEWIRE_TRY(go_live());
+  return phase_ == Phase::negotiating ? due : now;
+}
+
+Result<void> Session::go_live() {
+  if (const auto& failure = negotiation_->handshake().failure()) {
+    end({failure->refused ? ConnectionState::refused : ConnectionState::disconnected,
+         failure->reason},
+        Phase::leaving);
+  }
+  if (phase_ != Phase::negotiating || !negotiation_->is_connected()) return {};
+  if (!negotiation_->is_examination()) FRAMEWIRE_TRY(setup_.host()->admit(negotiation_->peer()));
+  phase_ = Phase::live;
+  negotiation_->flow().go_live(negotiation_->peer());
+  return {};
+}
+
+Result<Instant> Session::stream(Instant now, bool on_beat) {
+  if (!broken_path_) {
+    Flow& flow = negotiation_->flow();
+    const auto ticked = on_beat ? flow.tick(now) : Result<void>();
+    auto due = ticked ? flow.step(now) : ticked.error();
+    if (due) return due;
+    broken_path_ = Error(Errc::io, fmt::format("the data path failed: {}", due.error().message()));
+    deadline_ = now + kWaitForCause;
+  }
+  if (now < deadline_) return deadline_;
+  return *broken_path_;
+}
+
+Instant Session::linger(Instant now) {
+  control_->flush();
+  control_->discard_input();
+  if (control_->receive() && now < deadline_) return deadline_;
+  control_.reset();
+  phase_ = Phase::over;
+  port_.wake();
+  return kNever;
+}
+
+void Session::leave() {
+  if (phase_ == Phase::live) negotiation_->flow().wind_up();
+  if (phase_ > Phase::live) return;
+  if (control_) {
+    control_->send(probe::Goodbye{});
+    control_->flush();
+  }
+  end({ConnectionState::finished, "this end closed"}, Phase::leaving);
+}
+
+void Session::fail_with(const Error& error) {
+  const bool peer_is_gone = error.code() == Errc::disconnected || error.code() == Errc::timed_out;
+  const std::string reason(error.message());
+  if (control_ && !peer_is_gone) control_->send(probe::Refusal{reason});
+  const bool refused = phase_ != Phase::live && !peer_is_gone;
+  end({refused ? ConnectionState::refused : ConnectionState::disconnected, reason},
+      peer_is_gone ? Phase::over : Phase::leaving);
+}
+
+void Session::end(const Departure& departure, Phase next) {
+  // Port scanners and diallers' spare tries come and go without a word, and are no news.
+  const bool is_news = phase_ != Phase::live && departure.state != ConnectionState::finished &&
+                       (dialled_ || !greeter_ || greeter_->has_heard());
+  if (is_news && setup_.on_stage) {
+    setup_.on_stage({stage(), false, printable(departure.reason), loop().now() - began_});
+  } else if (is_news && !(negotiation_ && negotiation_->is_examination())) {
+    const std::string from =
+        dialled_ ? "" : fmt::format("a connection from {} ", ends_.peer.host());
+    setup_.host()->on_failed_attempt(
+        {departure.state,
+         fmt::format("{}failed at the {} stage: {}", from, stage(), departure.reason)});
+  }
+  refused_ = departure.state == ConnectionState::refused;
+  if (negotiation_) negotiation_->close_path(departure);
+  negotiation_.reset();
+  greeter_.reset();
+  phase_ = control_ ? next : Phase::over;
+  if (phase_ == Phase::over) control_.reset();
+  deadline_ = loop().now() + kLingerTime;
+  wake();
+  port_.wake();
+}
+
+std::string Session::stage() const {
+  return std::string(greeter_ ? greeter_->stage() : to_string(negotiation_->handshake().stage()));
+}
+
+bool Session::adopt_lane(Session& lane) {
+  if (phase_ != Phase::negotiating || negotiation_->lane_sockets() == nullptr) return false;
+  return negotiation_->lane_sockets()->offer(lane.greeter_->preamble(), lane.greeter_->channel());
+}
+
+}  // namespace framewire::detail

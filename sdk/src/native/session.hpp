@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "native/greeter.hpp"
+#include "native/negotiation.hpp"
+
+namespace framewire::detail {
+
+/// One socket of a port, from its first byte to its last.
+///
+///   greeting ---> negotiating ---> live ---> leaving ---> over
+///       |                                   (any of them may skip to the end)
+///       +---> lane, which the port passes to the session that it belongs to
+class Session final : public Worker {
+ public:
+  enum class Phase : std::uint8_t { greeting, negotiating, live, leaving, lane, over };
+
+  /// It wakes `port` when it has become a lane, or is over.
+  Session(const PortSetup& setup, Worker& port, std::unique_ptr<Channel> channel, bool dialled);
+
+  Instant step(Instant now) override;
+
+  /// Says goodbye, and tells the host nothing further.
+  void leave();
+
+  /// Takes another session's socket if it is one of this one's lanes.
+  bool adopt_lane(Session& lane);
+
+  [[nodiscard]] Phase phase() const noexcept { return phase_; }
+  [[nodiscard]] bool was_refused() const noexcept { return refused_; }
+
+ private:
+  Result<Instant> greet(Instant now);
+  Result<Instant> converse(Instant now);
+  Result<void> on_message(probe::Message& message, Instant now);
+  Result<Instant> negotiate(Instant now);
+  Result<void> go_live();
+  Result<Instant> stream(Instant now, bool on_beat);
+  Instant linger(Instant now);
+
+  /// Ends the session for an error, which the peer is told of if it has not caused it by leaving.
+  void fail_with(const Error& error);
+  void end(const Departure& departure, Phase next);
+  [[nodiscard]] std::string stage() const;
+
+  const PortSetup& setup_;
+  Worker& port_;
+  const bool dialled_;
+  const ChannelEnds ends_;
+  const Instant began_;
+  Phase phase_ = Phase::greeting;
+  Instant deadline_;  // Of the greeting, of the wait for a cause, or of leaving.
+  bool refused_ = false;
+
+  std::optional<Greeter> greeter_;
+  std::optional<ControlChannel> control_;
+  std::optional<Negotiation> negotiation_;
+  std::optional<Error> broken_path_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,149 @@
+#include "receiver/reception.hpp"
+
+#include <algorithm>
+
+#include "base/random.hpp"
+#include "connection/history.hpp"
+
+namespace framewire::detail {
+namespace {
+
+/// Each path may have a dead connection beside its live one.
+constexpr std::size_t kMostLinksPerSender = 2 * kMaxPaths;
+/// Senders that come and go leave events behind, which an application must read.
+constexpr std::size_t kMostNoticesForNewcomers = std::size_t{1} << 20;
+
+}  // namespace
+
+Reception::Reception(EngineCore& engine, Loop& loop, ReceiverDesk& desk)
+    : commons_{desk, loop, engine.logger(), {desk.options.limits.pool_bytes}},
+      notifier_(desk.notices),
+      context_{.loop = loop,
+               .logger = engine.logger(),
+               .network = engine.network(),
+               .options = desk.options.connection,
+               .instance = random_bits(),
+               .max_control_bytes = desk.options.limits.control_message_bytes},
+      leaving_(loop) {
+  if (!desk.options.on_event) return;
+  desk.notices.deliver_to(loop, [&loop, callback = desk.options.on_event](Notice notice) {
+    callback(std::move(notice).take(loop.now()));
+  });
+}
+
+Result<void> Reception::open(const PlannedUrl& url) {
+  Entrance& entrance = entrances_.emplace_back(*this);
+  auto port = url.plan->open(context_, entrance);
+  if (!port) {
+    entrances_.pop_back();
+    return port.error();
+  }
+  entrance.open = {url.plan, *std::move(port)};
+  entrance.url = entrance.open.port->url().to_string();
+  entrance.listens = url.listens;
+  return {};
+}
+
+Result<void> Reception::send_message(PeerId sender, std::span<const std::byte> bytes) {
+  for (RemoteSender& candidate : senders_) {
+    if (candidate.tracker().id() == sender) return candidate.send_message(bytes);
+  }
+  return fail(Errc::invalid_argument, "the receiver has no sender {}",
+              static_cast<std::uint64_t>(sender));
+}
+
+void Reception::leave() {
+  for (RemoteSender& sender : senders_) sender.tracker().mute();
+  closing_ = true;
+  for (Entrance& entrance : entrances_) leaving_.add(std::move(entrance.open));
+  entrances_.clear();
+}
+
+std::vector<std::string> Reception::listening() const {
+  std::vector<std::string> urls;
+  for (const Entrance& entrance : entrances_) {
+    if (entrance.listens) urls.push_back(entrance.url);
+  }
+  return urls;
+}
+
+Status Reception::status() const {
+  Status status{.rejected_connections = rejections_.count(), .pool_bytes = *commons_.budget.mapped};
+  for (const RemoteSender& sender : senders_) sender.add_status(status);
+  for (const Entrance& entrance : entrances_) {
+    if (entrance.unanswered) status.peers.push_back(entrance.unanswered->status());
+  }
+  return status;
+}
+
+std::size_t Reception::connected_senders() const {
+  return static_cast<std::size_t>(
+      std::count_if(senders_.begin(), senders_.end(),
+                    [](const RemoteSender& sender) { return sender.tracker().connections(); }));
+}
+
+Result<void> Reception::admit(const PeerInfo& peer) const {
+  if (commons_.desk.notices.size() >= kMostNoticesForNewcomers) {
+    return Error::fixed(Errc::full, "the receiver's application is not reading its events");
+  }
+  for (const RemoteSender& sender : senders_) {
+    if (sender.tracker().instance() != peer.instance) continue;
+    FRAMEWIRE_TRY(sender.check_backlog());
+    if (sender.path_count() != peer.path_count ||
+        sender.tracker().connections() >= kMostLinksPerSender) {
+      return Error::fixed(Errc::limit_exceeded, "that sender has all the connections it may have");
+    }
+    if (sender.tracker().connections() != 0) return {};
+  }
+  const std::uint32_t limit = commons_.desk.options.limits.senders;
+  if (connected_senders() < limit) return {};
+  return fail(Errc::limit_exceeded, "the receiver is at its limit of {} senders", limit);
+}
+
+void Reception::forget_departed() {
+  if (senders_.size() - connected_senders() <= kDepartedPeersKept) return;
+  const auto oldest = std::find_if(senders_.begin(), senders_.end(), [](RemoteSender& sender) {
+    return sender.tracker().connections() == 0;
+  });
+  oldest->end_streams();
+  senders_.erase(oldest);
+}
+
+void Reception::Entrance::on_failed_attempt(const Departure& departure) {
+  const PortContext& context = reception_.context_;
+  if (listens) return reception_.rejections_.add(departure, context.logger, context.loop.now());
+  if (!unanswered) {
+    unanswered.emplace(
+        PeerId{reception_.next_peer_++}, std::vector{url}, context.logger,
+        [this](ConnectionEvent event) { reception_.notifier_.post(std::move(event)); });
+  }
+  unanswered->on_failed_attempt(0, departure);
+}
+
+Origin& Reception::Entrance::on_up(Downlink& link, const PeerInfo& peer) {
+  unanswered.reset();
+  std::list<RemoteSender>& senders = reception_.senders_;
+  const auto known = std::find_if(senders.begin(), senders.end(), [&](RemoteSender& sender) {
+    return sender.tracker().instance() == peer.instance;
+  });
+  RemoteSender& sender =
+      known != senders.end()
+          ? *known
+          : senders.emplace_back(reception_.commons_, PeerId{reception_.next_peer_++}, peer, url);
+  sender.on_up(link, peer);
+  return sender;
+}
+
+void Reception::Entrance::on_down(Downlink& link, const Departure& departure) {
+  std::list<RemoteSender>& senders = reception_.senders_;
+  const auto sender = std::find_if(senders.begin(), senders.end(), [&](RemoteSender& candidate) {
+    return candidate.tracker().has(link);
+  });
+  if (departure.state == ConnectionState::finished && !reception_.closing_) sender->end_streams();
+  sender->on_down(link, departure);
+  if (reception_.closing_) return;
+  senders.splice(senders.end(), senders, sender);
+  reception_.forget_departed();
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,101 @@
+#include "receiver/remote_sender.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "connection/history.hpp"
+
+namespace framewire::detail {
+
+RemoteSender::RemoteSender(ReceiverCommons& commons, PeerId id, const PeerInfo& peer,
+                           const std::string& url)
+    : commons_(commons),
+      notifier_(commons.desk.notices),
+      tracker_(id, std::vector(peer.path_count, url), commons.logger,
+               [this](ConnectionEvent event) { notifier_.post(std::move(event)); }),
+      path_count_(peer.path_count),
+      budget_{options().limits.pool_bytes_per_sender} {}
+
+void RemoteSender::on_up(Downlink& link, const PeerInfo& peer) {
+  links_.push_back(&link);
+  tracker_.on_up(link, peer.path_index, peer);
+}
+
+void RemoteSender::on_down(Downlink& link, const Departure& departure) {
+  std::erase(links_, &link);
+  tracker_.on_down(link, departure);
+}
+
+Result<void> RemoteSender::send_message(std::span<const std::byte> bytes) {
+  if (links_.empty()) return Error::fixed(Errc::disconnected, "that sender is not connected");
+  // Always the same path while it lasts, which keeps the messages in order.
+  return links_.front()->send_message(bytes);
+}
+
+Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
+  StreamInfo info{.sender = tracker_.id(),
+                  .sender_name = tracker_.name(),
+                  .name = std::move(offer.name),
+                  .format = offer.format ? *offer.format : Format{},
+                  .attributes = std::move(offer.attributes)};
+  auto found = streams_.find(offer.stream);
+  if (found == streams_.end()) {
+    // A path that lags may announce a stream that has ended on the other.
+    const auto is_this = [&](const Ended& ended) { return ended.number == offer.stream; };
+    if (std::any_of(ended_.begin(), ended_.end(), is_this)) {
+      return Error::fixed(Errc::refused, "the stream has ended");
+    }
+    if (streams_.size() >= options().limits.streams_per_sender) {
+      Error error = fail(Errc::limit_exceeded, "the receiver's limit is {} streams a sender",
+                         options().limits.streams_per_sender);
+      on_refused(info, error);
+      return error;
+    }
+    info.id = StreamId{commons_.next_stream++};
+    found = streams_.emplace(offer.stream, std::make_shared<InboundStream>(notifier_, info)).first;
+  }
+  info.id = found->second->id();
+  return std::unique_ptr<Inflow>(
+      std::make_unique<Admission>(static_cast<AdmissionOwner&>(*this), found->second,
+                                  std::make_shared<const StreamInfo>(std::move(info)), offer));
+}
+
+void RemoteSender::keep_only(std::span<const std::uint64_t> open_streams,
+                             std::uint64_t next_stream) {
+  for (auto stream = streams_.begin(); stream != streams_.end();) {
+    const auto [number, record] = *stream++;
+    if (number >= next_stream ||
+        std::count(open_streams.begin(), open_streams.end(), number) != 0) {
+      continue;
+    }
+    record->end(0, DropReason::disconnected);
+    on_ended(number);
+  }
+}
+
+void RemoteSender::end_streams() { keep_only({}, std::numeric_limits<std::uint64_t>::max()); }
+
+Result<void> RemoteSender::check_backlog() const {
+  const std::uint64_t most = 4096 + std::uint64_t{4} * options().limits.streams_per_sender;
+  if (notifier_.backlog() < most) return {};
+  return fail(Errc::limit_exceeded, "the receiver's application has left {} events unread", most);
+}
+
+void RemoteSender::on_refused(const StreamInfo& stream, const Error& reason) {
+  if (now() < next_refusal_log_) return;
+  next_refusal_log_ = now() + std::chrono::seconds(1);
+  commons_.logger.write(LogLevel::warning, "{}: stream '{}' is declined: {}", tracker_.name(),
+                        stream.name.substr(0, 255), reason.message());
+}
+
+void RemoteSender::on_ended(std::uint64_t stream) {
+  remember(ended_, {stream, streams_.extract(stream).mapped()}, kEndedStreamsKept);
+}
+
+void RemoteSender::add_status(Status& status) const {
+  status.peers.push_back(tracker_.status());
+  for (const Ended& ended : ended_) status.streams.push_back(ended.stream->status());
+  for (const auto& [number, stream] : streams_) status.streams.push_back(stream->status());
+}
+
+}  // namespace framewire::detail

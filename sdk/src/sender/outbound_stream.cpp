@@ -1,0 +1,259 @@
+#include "sender/outbound_stream.hpp"
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "base/waiting.hpp"
+#include "io/loop.hpp"
+
+namespace framewire::detail {
+namespace {
+
+/// One to write into, and one to have ready.
+constexpr std::uint32_t kSpareBuffers = 2;
+constexpr std::size_t kMaxSegments = 65536;
+constexpr std::uint64_t kLargestExpressBytes = 65536;
+
+Error stream_closed() { return Error::fixed(Errc::closed, "the stream is closed"); }
+
+Lane lane_of(const StreamOptions& options) {
+  if (options.priority != Priority::automatic) {
+    return options.priority == Priority::express ? Lane::express : Lane::bulk;
+  }
+  if (std::holds_alternative<VideoFormat>(options.format)) return Lane::bulk;
+  const bool express = std::holds_alternative<AudioFormat>(options.format) ||
+                       std::holds_alternative<AncillaryFormat>(options.format) ||
+                       max_payload_bytes(options.format) <= kLargestExpressBytes;
+  return express ? Lane::express : Lane::bulk;
+}
+
+Result<std::shared_ptr<BlockPool>> make_stream_pool(const StreamTraits& traits,
+                                                    const Format& format, std::uint32_t extra,
+                                                    bool shareable) {
+  auto shape = BlockShape::of(max_payload_bytes(format), traits.alignment_bytes);
+  if (shareable) shape.backing = Backing::shared;
+  return BlockPool::create(shape, traits.depth + kSpareBuffers + extra);
+}
+
+}  // namespace
+
+Result<std::shared_ptr<OutboundStream>> OutboundStream::create(const StreamOptions& options,
+                                                               StreamId id) {
+  FRAMEWIRE_TRY(check_pool_settings(options.depth, options.alignment_bytes));
+  StreamTraits traits{.id = id,
+                      .name = options.name,
+                      .lane = lane_of(options),
+                      .mode = options.mode,
+                      .slow_receiver = options.slow_receiver,
+                      .drop_late = options.drop_late,
+                      .depth = options.depth != 0
+                                   ? options.depth
+                                   : default_depth(max_payload_bytes(options.format)),
+                      .alignment_bytes = options.alignment_bytes};
+  auto pool = make_stream_pool(traits, options.format, 0, false);
+  FRAMEWIRE_TRY(pool);
+  return std::make_shared<OutboundStream>(
+      std::move(traits),
+      std::make_shared<const Revision>(Revision{0, options.format, options.attributes}),
+      *std::move(pool));
+}
+
+OutboundStream::OutboundStream(StreamTraits traits, std::shared_ptr<const Revision> revision,
+                               std::shared_ptr<BlockPool> pool)
+    : traits_(std::move(traits)), lists_(BlockPool::create_bare(0)), pool_(std::move(pool)) {
+  requests_.revision = std::move(revision);
+}
+
+std::shared_ptr<const Revision> OutboundStream::revision() const {
+  const std::lock_guard lock(mutex_);
+  return requests_.revision;
+}
+
+std::shared_ptr<BlockPool> OutboundStream::pool() const {
+  const std::lock_guard lock(mutex_);
+  return pool_;
+}
+
+QueueLevel OutboundStream::level() const {
+  const std::lock_guard lock(mutex_);
+  return {static_cast<std::uint32_t>(queued()), traits_.depth};
+}
+
+bool OutboundStream::is_closed() const {
+  const std::lock_guard lock(mutex_);
+  return requests_.closed;
+}
+
+bool OutboundStream::has_room() const {
+  // A stream that drops is full only of payloads that no route has seen yet.
+  if (traits_.slow_receiver == SlowReceiver::drop) return next_sequence_ - routed_ < kMaxDepth;
+  return queued() < traits_.depth;
+}
+
+Result<void> OutboundStream::check_payload(const Block& block, const SendOptions& options,
+                                           bool sliced) const {
+  const Format& format = requests_.revision->format;
+  if (options.metadata.size() > kMaxMetadataBytes) {
+    return fail(Errc::limit_exceeded, "{} bytes of metadata are past the limit of {}",
+                options.metadata.size(), kMaxMetadataBytes);
+  }
+  if (options.deadline && *options.deadline < Duration{}) {
+    return Error::fixed(Errc::invalid_argument, "a deadline cannot be negative");
+  }
+  if (sliced && !std::holds_alternative<VideoFormat>(format)) {
+    return Error::fixed(Errc::invalid_argument, "only video can be sent in slices");
+  }
+  return check_payload_size(format, block.size_bytes);
+}
+
+Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions& options,
+                                             bool sliced) {
+  if (!block)
+    return Error::fixed(Errc::invalid_argument, "the buffer is empty: was it sent before?");
+  std::unique_lock lock(mutex_);
+  if (requests_.closed) return stream_closed();
+  FRAMEWIRE_TRY(check_payload(*block, options, sliced));
+  FRAMEWIRE_TRY(sponsor_->check_backlog());
+  const Instant called_at = loop_->now();
+  if (!has_room()) {
+    if (!wait_for(changed_, lock, options.timeout,
+                  [&] { return requests_.closed || has_room(); })) {
+      return Error::fixed(Errc::full, "the stream's queue is full");
+    }
+    if (requests_.closed) return stream_closed();
+    // Another thread may have changed the format meanwhile.
+    FRAMEWIRE_TRY(check_payload(*block, options, sliced));
+  }
+
+  Parcel& parcel = requests_.parcels.emplace_back();
+  parcel.block = std::move(block);
+  parcel.revision = requests_.revision;
+  parcel.sequence = next_sequence_++;
+  parcel.timestamp = options.timestamp;
+  parcel.sent_at = std::max(called_at, options.send_at.value_or(called_at));
+  parcel.deadline = options.deadline;
+  parcel.metadata.assign(options.metadata);
+  parcel.context = options.context;
+  if (sliced) parcel.lines = 0;
+  call_for_attention();
+  return parcel.sequence;
+}
+
+Result<std::uint64_t> OutboundStream::submit(std::span<const Segment> segments, MemoryOwner owner,
+                                             const SendOptions& options) {
+  if (segments.size() > kMaxSegments) {
+    return fail(Errc::limit_exceeded, "a payload of {} segments is past the limit of {}",
+                segments.size(), kMaxSegments);
+  }
+  // The queue bounds how many lists are out, so this pool just grows to that number.
+  Result<BlockRef> list = lists_->loan();
+  while (!list) {
+    FRAMEWIRE_TRY(lists_->grow_to(lists_->size() + 1));
+    list = lists_->loan();
+  }
+  (*list)->hold(segments, std::move(owner));
+  return submit(*list, options, false);
+}
+
+Result<void> OutboundStream::note(SliceNote slice) {
+  const std::lock_guard lock(mutex_);
+  if (ready_ == nullptr) return stream_closed();
+  requests_.slices.push_back(slice);
+  call_for_attention();
+  return {};
+}
+
+Result<void> OutboundStream::set_format(const Format& format,
+                                        std::optional<Attributes> attributes) {
+  const std::lock_guard lock(mutex_);
+  if (requests_.closed) return stream_closed();
+  const Revision& old = *requests_.revision;
+  Revision next{old.number + 1, format, attributes ? *std::move(attributes) : old.attributes};
+  if (next.format == old.format && next.attributes == old.attributes) return {};
+  if (format.index() != old.format.index()) {
+    return fail(Errc::invalid_argument,
+                "a stream of {} cannot become one of {}; add another stream", to_string(old.format),
+                to_string(format));
+  }
+  FRAMEWIRE_TRY(sponsor_->check(traits_.name, next.format, next.attributes));
+  if (max_payload_bytes(format) != max_payload_bytes(old.format)) {
+    auto pool = make_stream_pool(traits_, format, extra_buffers_, shareable_);
+    FRAMEWIRE_TRY(pool);
+    std::exchange(pool_, *std::move(pool))->close();
+  }
+  requests_.revision = std::make_shared<const Revision>(std::move(next));
+  call_for_attention();
+  return {};
+}
+
+Result<void> OutboundStream::flush(Duration timeout) {
+  std::unique_lock lock(mutex_);
+  const auto is_drained = [&] { return queued() == 0 && !holds_blocks_; };
+  if (!wait_for(changed_, lock, timeout, is_drained)) {
+    return fail(Errc::timed_out, "stream {} still has {} payloads on their way",
+                printable(traits_.name), std::max<std::uint64_t>(queued(), 1));
+  }
+  if (lost_payloads_) return Error::fixed(Errc::closed, "the sender closed with payloads queued");
+  return {};
+}
+
+void OutboundStream::close() {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(requests_.closed, true)) return;
+  pool_->close();
+  call_for_attention();
+  changed_.notify_all();
+}
+
+void OutboundStream::call_for_attention() {
+  if (ready_ != nullptr && !std::exchange(attention_called_, true)) ready_->add(traits_.id);
+}
+
+void OutboundStream::attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready,
+                            const Loop& loop) {
+  const std::lock_guard lock(mutex_);
+  sponsor_ = &sponsor;
+  ready_ = &ready;
+  loop_ = &loop;
+}
+
+void OutboundStream::detach(bool lost) {
+  const std::lock_guard lock(mutex_);
+  sponsor_ = nullptr;
+  ready_ = nullptr;
+  loop_ = nullptr;
+  lost_payloads_ = lost;
+  routed_ = next_sequence_;
+  longest_route_ = 0;
+  holds_blocks_ = false;
+  changed_.notify_all();
+}
+
+void OutboundStream::collect(StreamRequests& requests) {
+  const std::lock_guard lock(mutex_);
+  attention_called_ = false;
+  requests.parcels.swap(requests_.parcels);
+  requests.slices.swap(requests_.slices);
+  requests.revision = requests_.revision;
+  requests.closed = requests_.closed;
+}
+
+void OutboundStream::publish(std::uint64_t next_sequence, std::size_t queued, bool holds_blocks) {
+  {
+    const std::lock_guard lock(mutex_);
+    routed_ = next_sequence;
+    longest_route_ = queued;
+    holds_blocks_ = holds_blocks;
+    if (!has_room()) return;
+  }
+  changed_.notify_all();
+}
+
+Result<void> OutboundStream::reserve(std::uint32_t extra_buffers, bool shareable) {
+  const std::lock_guard lock(mutex_);
+  extra_buffers_ = extra_buffers;
+  shareable_ = shareable;
+  if (shareable) FRAMEWIRE_TRY(pool_->make_shareable());
+  return pool_->grow_to(traits_.depth + kSpareBuffers + extra_buffers);
+}
+
+}  // namespace framewire::detail

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "connection/feed.hpp"
+#include "io/ready_list.hpp"
+#include "memory/block_pool.hpp"
+
+namespace framewire::detail {
+
+/// A sliced frame's progress. No lines means that it is abandoned.
+struct SliceNote {
+  std::uint64_t sequence = 0;
+  std::optional<std::uint32_t> lines;
+};
+
+/// What the application has asked of a stream since the I/O thread last looked.
+struct StreamRequests {
+  std::vector<Parcel> parcels;
+  std::vector<SliceNote> slices;
+  std::shared_ptr<const Revision> revision;
+  bool closed = false;
+};
+
+/// What a stream needs of its sender on the application's threads.
+class StreamSponsor {
+ public:
+  [[nodiscard]] virtual Result<void> check(std::string_view name, const Format& format,
+                                           const Attributes& attributes) const = 0;
+  /// Fails while completion events pile up unread.
+  [[nodiscard]] virtual Result<void> check_backlog() const = 0;
+
+ protected:
+  ~StreamSponsor() = default;
+};
+
+/// Where the application's threads and the I/O thread meet for one stream.
+class OutboundStream : Pinned {
+ public:
+  static Result<std::shared_ptr<OutboundStream>> create(const StreamOptions& options, StreamId id);
+
+  OutboundStream(StreamTraits traits, std::shared_ptr<const Revision> revision,
+                 std::shared_ptr<BlockPool> pool);
+
+  [[nodiscard]] const StreamTraits& traits() const noexcept { return traits_; }
+  [[nodiscard]] std::shared_ptr<const Revision> revision() const;
+  [[nodiscard]] std::shared_ptr<BlockPool> pool() const;
+  [[nodiscard]] QueueLevel level() const;
+  [[nodiscard]] bool is_closed() const;
+
+  // For the application.
+  /// Takes the block only if it succeeds.
+  Result<std::uint64_t> submit(BlockRef& block, const SendOptions& options, bool sliced);
+  Result<std::uint64_t> submit(std::span<const Segment> segments, MemoryOwner owner,
+                               const SendOptions& options);
+  Result<void> note(SliceNote slice);
+  Result<void> set_format(const Format& format, std::optional<Attributes> attributes);
+  Result<void> flush(Duration timeout);
+  void close();
+
+  // For the I/O thread.
+  void attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready, const Loop& loop);
+  /// Ends the stream for the application. `lost` says that payloads were given up.
+  void detach(bool lost);
+  /// Swaps its requests with `requests`, whose lists are empty.
+  void collect(StreamRequests& requests);
+  /// All payloads before `next_sequence` are with the routes, the longest of which has `queued`.
+  void publish(std::uint64_t next_sequence, std::size_t queued, bool holds_blocks);
+  /// Lets the pool serve this many buffers beyond one receiver's share, shared or not.
+  Result<void> reserve(std::uint32_t extra_buffers, bool shareable);
+
+ private:
+  [[nodiscard]] std::uint64_t queued() const { return next_sequence_ - routed_ + longest_route_; }
+  [[nodiscard]] bool has_room() const;
+  [[nodiscard]] Result<void> check_payload(const Block& block, const SendOptions& options,
+                                           bool sliced) const;
+  void call_for_attention();
+
+  const StreamTraits traits_;
+  const std::shared_ptr<BlockPool> lists_;  // For payloads in the application's memory.
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  StreamRequests requests_;
+  std::shared_ptr<BlockPool> pool_;
+  std::uint32_t extra_buffers_ = 0;
+  bool shareable_ = false;
+  std::uint64_t next_sequence_ = 0;
+  std::uint64_t routed_ = 0;
+  std::size_t longest_route_ = 0;
+  bool holds_blocks_ = false;
+  bool lost_payloads_ = false;
+  bool attention_called_ = false;
+  // Null once detached.
+  const StreamSponsor* sponsor_ = nullptr;
+  ReadyList<StreamId>* ready_ = nullptr;
+  const Loop* loop_ = nullptr;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,166 @@
+#include "sender/outlet.hpp"
+
+#include <algorithm>
+
+#include "base/random.hpp"
+
+namespace framewire::detail {
+namespace {
+
+/// Each path may have a dead connection beside its live one.
+constexpr std::size_t kMostLinksPerSeat = 2 * kMaxPaths;
+
+}  // namespace
+
+Outlet::Outlet(OutletOwner& owner, const PortContext& context, std::uint32_t max_seats)
+    : Worker(context.loop), owner_(owner), context_(context), max_seats_(max_seats) {
+  // Two destinations that reach one receiver are two senders to it.
+  context_.instance = random_bits();
+}
+
+Result<void> Outlet::open(const std::vector<PlannedUrl>& urls) {
+  listens_ = urls.front().listens;
+  if (urls.back().listens != listens_) {
+    return fail(Errc::invalid_argument, "{} and {} must both listen or both dial",
+                urls.front().text, urls.back().text);
+  }
+  if (!listens_) max_seats_ = 1;
+  context_.path_count = static_cast<std::uint8_t>(urls.size());
+  for (const PlannedUrl& url : urls) {
+    context_.path_index = static_cast<std::uint8_t>(paths_.size());
+    Path& path = paths_.emplace_back(*this, context_.path_index);
+    auto port = url.plan->open(context_, path);
+    FRAMEWIRE_TRY(port);
+    path.open = {url.plan, *std::move(port)};
+    urls_.push_back(path.open.port->url().to_string());
+  }
+  add_seat();
+  return {};
+}
+
+void Outlet::leave(LeavingPorts& leaving) {
+  for (Seat& seat : seats_) seat.tracker.mute();
+  for (Path& path : paths_) leaving.add(std::move(path.open));
+  paths_.clear();
+}
+
+void Outlet::remove_seats() {
+  for (const Seat& seat : seats_) owner_.remove_peer(seat.tracker.status());
+  seats_.clear();
+}
+
+Instant Outlet::step(Instant now) {
+  Instant due = kNever;
+  if (paths_.empty() || !check_connected()) return due;
+  seats_.remove_if([&](const Seat& seat) {
+    if (!seat.links.empty()) return false;
+    const bool may_return = seat.tracker.state() != ConnectionState::finished;
+    const Instant expiry =
+        seat.vacated + (may_return ? context_.options.stage_timeout : Duration{});
+    if (now < expiry) {
+      due = std::min(due, expiry);
+      return false;
+    }
+    owner_.remove_peer(seat.tracker.status());
+    return true;
+  });
+  return due;
+}
+
+Outlet::Seat& Outlet::add_seat() {
+  const auto report = [&owner = owner_](ConnectionEvent event) { owner.report(std::move(event)); };
+  seats_.push_back({PeerTracker(owner_.add_peer(), urls_, context_.logger, report), {}, {}});
+  return seats_.back();
+}
+
+Outlet::Seat* Outlet::seat_for(std::uint64_t instance) {
+  Seat* vacant = nullptr;
+  for (Seat& seat : seats_) {
+    if (seat.tracker.instance() == instance) return &seat;
+    if (seat.links.empty() && vacant == nullptr) vacant = &seat;
+  }
+  return vacant;
+}
+
+Outlet::Seat& Outlet::seat_of(const Uplink& link) {
+  return *std::find_if(seats_.begin(), seats_.end(),
+                       [&](const Seat& seat) { return seat.tracker.has(link); });
+}
+
+bool Outlet::has_peer(PeerId peer) const {
+  return std::any_of(seats_.begin(), seats_.end(),
+                     [&](const Seat& seat) { return seat.tracker.id() == peer; });
+}
+
+Result<void> Outlet::check_connected() const {
+  const auto is_taken = [](const Seat& seat) { return !seat.links.empty(); };
+  if (std::any_of(seats_.begin(), seats_.end(), is_taken)) return {};
+  if (listens_) return fail(Errc::timed_out, "no receiver has dialled {}", urls_.front());
+  const PeerStatus status = seats_.front().tracker.status();
+  return fail(status.state == ConnectionState::refused ? Errc::refused : Errc::timed_out,
+              "no connection to {}: {}", urls_.front(), printable(status.paths.front().problem));
+}
+
+std::vector<std::string> Outlet::listening() const {
+  return listens_ ? urls_ : std::vector<std::string>{};
+}
+
+std::vector<std::shared_ptr<PortPlan>> Outlet::plans() const {
+  std::vector<std::shared_ptr<PortPlan>> plans;
+  plans.reserve(paths_.size());
+  for (const Path& path : paths_) plans.push_back(path.open.plan);
+  return plans;
+}
+
+void Outlet::add_status(Status& status) const {
+  for (const Seat& seat : seats_) status.peers.push_back(seat.tracker.status());
+}
+
+void Outlet::for_each_seat(
+    const std::function<void(PeerId, const std::vector<Uplink*>&)>& visit) const {
+  for (const Seat& seat : seats_) visit(seat.tracker.id(), seat.links);
+}
+
+Result<void> Outlet::Path::admit(const PeerInfo& peer) const {
+  if (const Seat* const seat = outlet_.seat_for(peer.instance)) {
+    if (seat->links.size() < kMostLinksPerSeat) return {};
+    return fail(Errc::limit_exceeded, "that receiver has {} connections already",
+                kMostLinksPerSeat);
+  }
+  if (!outlet_.listens_) {
+    return Error::fixed(Errc::refused,
+                        "the two paths of a destination lead to different receivers");
+  }
+  if (outlet_.seats_.size() < outlet_.max_seats_) return {};
+  return fail(Errc::limit_exceeded, "the sender is at its limit of {} receivers",
+              outlet_.max_seats_);
+}
+
+void Outlet::Path::on_failed_attempt(const Departure& departure) {
+  if (outlet_.listens_) return outlet_.owner_.on_rejected(departure);
+  outlet_.seats_.front().tracker.on_failed_attempt(index_, departure);
+}
+
+void Outlet::Path::on_up(Uplink& link, const PeerInfo& peer) {
+  Seat* const found = outlet_.seat_for(peer.instance);
+  Seat& seat = found != nullptr ? *found : outlet_.add_seat();
+  seat.links.push_back(&link);
+  outlet_.owner_.on_up(seat.tracker.id(), link, peer.by_reference);
+  seat.tracker.on_up(link, index_, peer);
+  outlet_.wake();
+}
+
+void Outlet::Path::on_down(Uplink& link, const Departure& departure) {
+  Seat& seat = outlet_.seat_of(link);
+  std::erase(seat.links, &link);
+  seat.vacated = outlet_.loop().now();
+  outlet_.owner_.on_down(seat.tracker.id(), link);
+  seat.tracker.on_down(link, departure);
+  outlet_.wake();
+}
+
+void Outlet::Path::on_message(Uplink& link, std::span<const std::byte> bytes) {
+  outlet_.owner_.report(Message{outlet_.seat_of(link).tracker.id(), {bytes.begin(), bytes.end()}});
+}
+
+}  // namespace framewire::detail

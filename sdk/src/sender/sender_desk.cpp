@@ -1,0 +1,60 @@
+#include "sender/sender_desk.hpp"
+
+#include "connection/stream_limits.hpp"
+
+namespace framewire::detail {
+namespace {
+
+constexpr std::size_t kMostUnreadEvents = 65536;
+/// Peers decide how many of the other events there are, so an application that reads none must
+/// not pay for them without limit.
+constexpr std::size_t kMostUnreadNotices = 4096;
+
+}  // namespace
+
+Result<void> SenderDesk::check(std::string_view name, const Format& format,
+                               const Attributes& attributes) const {
+  FRAMEWIRE_TRY(check_stream(name, format, attributes, options_.max_payload_bytes));
+  const std::lock_guard lock(mutex_);
+  for (const auto& plan : plans_) FRAMEWIRE_TRY(plan->check(format, attributes));
+  return {};
+}
+
+Result<void> SenderDesk::check_backlog() const {
+  if (!options_.completion_events || events_.size() < kMostUnreadEvents) return {};
+  return Error::fixed(Errc::full, "65536 events are unread; take them with Sender::next()");
+}
+
+void SenderDesk::post(SenderEvent event) {
+  const bool wanted =
+      std::holds_alternative<Completion>(event)
+          ? options_.completion_events
+          : events_.size() <
+                kMostUnreadNotices + (options_.completion_events ? kMostUnreadEvents : 0);
+  if (wanted) events_.push(std::move(event));
+}
+
+void SenderDesk::set_plans(std::vector<std::shared_ptr<PortPlan>> plans) {
+  const std::lock_guard lock(mutex_);
+  plans_ = std::move(plans);
+}
+
+void SenderDesk::set_connected(bool connected) {
+  const std::lock_guard lock(mutex_);
+  connected_ = connected;
+  changed_.notify_all();
+}
+
+void SenderDesk::set_closed() {
+  const std::lock_guard lock(mutex_);
+  plans_.clear();
+  closed_ = true;
+  changed_.notify_all();
+}
+
+bool SenderDesk::wait_connected(Duration timeout) {
+  std::unique_lock lock(mutex_);
+  return wait_for(changed_, lock, timeout, [&] { return connected_ || closed_; }) && !closed_;
+}
+
+}  // namespace framewire::detail
