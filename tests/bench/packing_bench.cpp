@@ -8,9 +8,9 @@
 
 #include "media/ffmpeg_codec.hpp"
 
+namespace framewire {
 namespace {
 
-using namespace framewire;
 using test::media::FfmpegDecoder;
 using test::media::FfmpegEncoder;
 
@@ -91,9 +91,7 @@ void measure(PixelFormat pixels, const char* ffmpeg_codec) {
   race(to_string(pixels), std::move(contestants));
 }
 
-}  // namespace
-
-int main() {
+void measure_all() {
   std::printf("{\"instructions\": \"%s\"", packing_instructions().data());
   measure(PixelFormat::pgroup_422_10, "bitpacked");
   measure(PixelFormat::v210, "v210");
@@ -104,3 +102,8 @@ int main() {
   }
   std::puts("}");
 }
+
+}  // namespace
+}  // namespace framewire
+
+int main() { framewire::measure_all(); }

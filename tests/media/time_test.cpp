@@ -37,9 +37,9 @@ TEST(FrameTime, SaturatesAndTakesAnUnknownRate) {
 }
 
 TEST(SampleCounts, FollowTheUsualCadence) {
-  std::vector<std::uint32_t> counts;
+  std::vector<std::uint32_t> counts(5);
   for (int frame = 0; frame < 5; ++frame) {
-    counts.push_back(samples_in_frame({30000, 1001}, 48000, frame));
+    counts[frame] = samples_in_frame({30000, 1001}, 48000, frame);
   }
   EXPECT_EQ(counts, (std::vector<std::uint32_t>{1602, 1601, 1602, 1601, 1602}));
 }
