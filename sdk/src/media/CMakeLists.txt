@@ -8,6 +8,7 @@ target_sources(framewire_internal PRIVATE
   audio_format.cpp
   channel_groups.cpp
   clock.cpp
+  delay_line.cpp
   format.cpp
   format_text.cpp
   format_words.cpp
@@ -17,6 +18,10 @@ target_sources(framewire_internal PRIVATE
   packing/packing.cpp
   packing/reference.cpp
   pixel_format.cpp
+  sets/assembler.cpp
+  sets/source.cpp
+  sets/synchronizer.cpp
+  sets/track.cpp
   video_layout.cpp
   video_text.cpp
 )

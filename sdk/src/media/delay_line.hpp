@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "framewire/receiver_events.hpp"
+
+namespace framewire::detail {
+
+/// Holds a receiver's events so that each stream's payloads leave at the pace of their timestamps.
+///
+/// A payload that came as fast as any of its stream lately did waits for the whole delay, and a
+/// slower one that much less. So no clocks need agree, and nothing waits longer than the delay.
+/// A stream's events keep their order, and a connection's events their place among its sender's.
+class DelayLine {
+ public:
+  explicit DelayLine(Duration delay) noexcept : delay_(delay) {}
+
+  void push(ReceiverEvent event, Instant now);
+
+  /// The next event that is due. Popping at Instant::max() flushes.
+  std::optional<ReceiverEvent> pop(Instant now);
+  [[nodiscard]] std::optional<Instant> next_deadline() const noexcept;
+
+ private:
+  /// The least transit of a stream's recent payloads: their arrival less their timestamp. Older
+  /// ones are forgotten, so that it follows a sender whose clock drifts.
+  class LeastTransit {
+   public:
+    /// By how much this payload was slower than the fastest.
+    Duration excess(Timestamp timestamp, Instant now) noexcept;
+
+   private:
+    Timestamp last_timestamp_ = Timestamp::max();
+    Instant period_end_{};
+    Duration this_period_{};
+    Duration last_period_{};
+  };
+
+  struct StreamPace {
+    PeerId sender{};
+    LeastTransit transit{};
+    Instant last_due{};
+  };
+
+  struct Waiting {
+    Instant due{};
+    std::uint64_t serial = 0;
+    ReceiverEvent event{};
+
+    static bool leaves_after(const Waiting& left, const Waiting& right) noexcept;
+  };
+
+  Instant schedule(const ConnectionEvent& event, Instant now);
+  template <typename Event>
+  Instant schedule(const Event& event, Instant now);
+
+  Duration delay_;
+  std::vector<Waiting> heap_;
+  std::uint64_t serial_ = 0;
+  std::unordered_map<StreamId, StreamPace> streams_;
+};
+
+}  // namespace framewire::detail
