@@ -3,10 +3,10 @@
 #include <rdma/fi_errno.h>
 #include <sys/resource.h>
 
-#include <random>
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 
 namespace framewire::detail::fabric {
@@ -15,7 +15,7 @@ namespace {
 /// For providers that let us choose. The top bit stays clear: all ones means "no key".
 std::uint64_t choose_key(std::size_t key_bytes) {
   const std::size_t bits = key_bytes == 0 || key_bytes > 8 ? 64 : key_bytes * 8;
-  return unguessable_number() >> (65 - bits);
+  return random_bits() >> (65 - bits);
 }
 
 }  // namespace
@@ -52,11 +52,6 @@ Result<Region> Domain::register_memory(std::span<const std::byte> memory, std::u
   }
   const bool by_address = (rules.mr_mode & FI_MR_VIRT_ADDR) != 0;
   return Region(region, by_address ? 0 : reinterpret_cast<std::uintptr_t>(memory.data()));
-}
-
-std::uint64_t unguessable_number() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<std::uint64_t>()(entropy);
 }
 
 Error pinning_error(const Library& library, std::string_view action, long status) {

@@ -23,6 +23,7 @@ class Region {
   [[nodiscard]] std::uint64_t remote_address(const std::byte* byte) const noexcept {
     return reinterpret_cast<std::uintptr_t>(byte) - origin_;
   }
+  [[nodiscard]] fid_mr* get() const noexcept { return region_.get(); }
 
  private:
   friend class Domain;
@@ -53,9 +54,6 @@ class Domain : Pinned {
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;
 };
-
-/// A number that neither a stranger nor an earlier connection knows.
-std::uint64_t unguessable_number();
 
 /// As Library::error(), for a call that pins memory: if that is what failed, it names the limit.
 Error pinning_error(const Library& library, std::string_view action, long status);

@@ -53,6 +53,8 @@ class Endpoint : Pinned {
 
   [[nodiscard]] CompletionQueue& completions() noexcept { return completions_; }
   [[nodiscard]] EventQueue& events() noexcept { return events_; }
+  [[nodiscard]] fid_av* addresses() const noexcept { return addresses_.get(); }
+  [[nodiscard]] fid_ep* get() const noexcept { return endpoint_.get(); }
 
   /// An FI_OPT_ENDPOINT option, if the provider has it.
   template <typename T>

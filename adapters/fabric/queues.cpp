@@ -17,7 +17,9 @@ std::string_view efa_advice(int provider_code) {
     case 7: return "; the peer has withdrawn the memory that was written to";
     case 8:
     case 9:
-    case 13: return "; the peer has gone or stopped answering";
+    case 13:
+    case 4124:
+    case 4126: return "; the peer has gone or stopped answering";
     case 14: return "; the peer does not know this endpoint";
     case 15:
       return "; the peer never answered: check that both hosts are in one Availability Zone, and "

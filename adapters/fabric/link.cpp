@@ -1,0 +1,189 @@
+#include "adapters/fabric/link.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "adapters/fabric/offers.hpp"
+#include "base/errors.hpp"
+#include "base/random.hpp"
+
+namespace framewire::detail::fabric {
+namespace {
+
+// Errors that belong to no operation are rare, and asking for them can cost a system call.
+constexpr std::chrono::milliseconds kEventCheckInterval(50);
+
+class RegisteredRegion final : public Registration {
+ public:
+  explicit RegisteredRegion(Region region) noexcept : region_(std::move(region)) {}
+
+  [[nodiscard]] RemoteAddress remote(const std::byte* byte) const override {
+    return {region_.remote_address(byte), region_.key()};
+  }
+  [[nodiscard]] void* descriptor() const noexcept { return region_.descriptor(); }
+
+ private:
+  Region region_;
+};
+
+std::uint64_t access_flags(Access access) {
+  switch (access) {
+    case Access::source: return FI_SEND | FI_WRITE;
+    case Access::packets: return FI_RECV;
+    // In 1.17, only FI_RECV lets an EFA device write to a region.
+    case Access::target: return FI_RECV | FI_REMOTE_WRITE;
+  }
+  return 0;
+}
+
+std::string kind_of(const Info& offer) {
+  if (offer.provider() == "net") return "tcp";
+  return std::string(offer.is_efa() ? offer.fabric() : offer.provider());
+}
+
+/// Without the zone of a link-local address, which means nothing to libfabric's providers.
+std::string bare_host(const SocketAddress& address) {
+  std::string host = address.host();
+  return host.substr(0, host.find('%'));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Link>> Link::open(std::shared_ptr<const Library> library,
+                                         const Settings& settings, const PathContext& context) {
+  Result<Info> offer = choose_offer(*library, settings, context.local.host());
+  FRAMEWIRE_TRY(offer);
+  Result<std::unique_ptr<Domain>> domain = Domain::open(*std::move(offer));
+  FRAMEWIRE_TRY(domain);
+  auto station = std::make_shared<Station>();
+  station->library = std::move(library);
+  station->domain = *std::move(domain);
+  auto link = std::make_unique<Link>(std::move(station), context.peer);
+  FRAMEWIRE_TRY(link->open_lanes(settings, context.worker));
+  return link;
+}
+
+Link::Link(std::shared_ptr<Station> station, const SocketAddress& peer_host)
+    : station_(std::move(station)), peer_host_(peer_host) {}
+
+Result<void> Link::open_lanes(const Settings& settings, Worker& worker) {
+  const Info& offer = domain().info();
+  // A window of receives can complete between two reads, and a window of writes besides.
+  const EndpointOptions options{.completion_entries = 2 * window_for(offer, settings),
+                                .waitable = true};
+  for (const Lane lane : kLanes) {
+    Result<std::unique_ptr<Endpoint>> opened = Endpoint::open(domain(), options);
+    FRAMEWIRE_TRY(opened);
+    station_->endpoints[lane] = *std::move(opened);
+    own_.names[lane].assign(endpoint(lane).name().begin(), endpoint(lane).name().end());
+    const int descriptor = endpoint(lane).completions().descriptor();
+    if (descriptor >= 0) watches_[lane].emplace(worker, descriptor);
+  }
+
+  const Result<Abilities> abilities = abilities_of(offer, endpoint(Lane::bulk), settings);
+  FRAMEWIRE_TRY(abilities);
+  capabilities_ = abilities->capabilities;
+  carriage_ = abilities->carriage;
+  own_.library_version = station_->library->version();
+  own_.token = static_cast<std::uint32_t>(random_bits());
+  own_.carriage = abilities->carriage;
+  own_.writes_use_receives = abilities->writes_use_receives;
+  own_.kind = kind_of(offer);
+  if (is_shm()) announce_in_process(station_);
+  return {};
+}
+
+std::string Link::describe() const {
+  const Info& offer = domain().info();
+  return fmt::format("{} on {}, libfabric {}, {}{}", offer.is_efa() ? own_.kind : offer.provider(),
+                     offer.domain(), describe_version(own_.library_version), to_string(carriage_),
+                     is_watched() ? "" : ", polled");
+}
+
+Result<void> Link::connect(std::span<const std::byte> peer_address) {
+  const Result<PathAddress> peer = PathAddress::decode(peer_address);
+  FRAMEWIRE_TRY(peer);
+  FRAMEWIRE_TRY(own_.check_compatible(*peer));
+  for (const Lane lane : kLanes) {
+    FRAMEWIRE_TRY(check_peer_host(peer->names[lane]));
+    if (is_shm()) {
+      Result<std::shared_ptr<Station>> neighbour = find_in_process(peer->names[lane], *station_);
+      FRAMEWIRE_TRY(neighbour);
+      peer_in_process_[lane] = *std::move(neighbour);
+    }
+    FRAMEWIRE_TRY(endpoint(lane).set_peer(peer->names[lane]));
+  }
+  peer_token_ = peer->token;
+  carriage_ = std::min(own_.carriage, peer->carriage);
+  return {};
+}
+
+/// A peer must not be able to point our traffic at a third host.
+Result<void> Link::check_peer_host(std::span<const std::byte> name) const {
+  sockaddr_storage storage{};
+  // A name of another size is for Endpoint::set_peer() to refuse.
+  if (!domain().info().uses_ip() || name.size() != own_.names[Lane::bulk].size()) return {};
+  std::memcpy(&storage, name.data(), std::min(name.size(), sizeof storage));
+  const SocketAddress named(reinterpret_cast<const sockaddr*>(&storage),
+                            static_cast<socklen_t>(name.size()));
+  if (bare_host(named) == bare_host(peer_host_)) return {};
+  return fail(Errc::malformed,
+              "the peer at {} has its endpoint at {}; libfabric cannot cross address translation, "
+              "but tcp:// can",
+              peer_host_.host(), named.host());
+}
+
+Result<std::unique_ptr<Registration>> Link::register_memory(MemoryRange memory, Access access) {
+  Result<Region> region = domain().register_memory(memory.bytes, access_flags(access));
+  FRAMEWIRE_TRY(region);
+  return std::unique_ptr<Registration>(std::make_unique<RegisteredRegion>(*std::move(region)));
+}
+
+void* Link::descriptor_of(const Registration* registration) noexcept {
+  if (registration == nullptr) return nullptr;
+  return static_cast<const RegisteredRegion*>(registration)->descriptor();
+}
+
+void Link::note_posted(Lane lane) noexcept {
+  ++counters_.operations;
+  pacer_.note_traffic(lane);
+}
+
+Result<std::span<const Completion>> Link::read_completions(Lane lane) {
+  if (std::exchange(event_check_due_[lane], false)) FRAMEWIRE_TRY(endpoint(lane).events().check());
+  Result<std::span<const Completion>> batch = endpoint(lane).completions().read(batch_);
+  if (batch && !batch->empty()) {
+    counters_.completions += batch->size();
+    pacer_.note_traffic(lane);
+  }
+  return batch;
+}
+
+Instant Link::next_poll(Instant now, bool expects_traffic) {
+  if (now >= next_event_check_) {
+    event_check_due_.fill(true);
+    next_event_check_ = now + kEventCheckInterval;
+  }
+  if (!is_watched()) {
+    return pacer_.next_poll(now, expects_traffic ? Pacer::Need::polling : Pacer::Need::upkeep);
+  }
+  // In 1.17 the descriptor of net stays readable for good. A Watch goes by edges, and still sleeps.
+  const auto arm = [](const auto& endpoint) { return endpoint->completions().arm(); };
+  if (!pacer_.stirred() && !std::ranges::all_of(station_->endpoints, arm)) return now;
+  return pacer_.next_poll(now, Pacer::Need::upkeep);
+}
+
+bool Link::is_watched() const noexcept {
+  return watches_[Lane::bulk].has_value() && watches_[Lane::express].has_value();
+}
+
+void Link::shut_down() noexcept {
+  for (const Lane lane : kLanes) {
+    watches_[lane].reset();
+    // The shm provider does nothing unless it is polled, and a peer may need its station open.
+    if (!is_shm()) station_->endpoints[lane].reset();
+  }
+}
+
+}  // namespace framewire::detail::fabric

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <utility>
+
+#include "adapters/fabric/context_table.hpp"
+#include "adapters/fabric/link.hpp"
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace framewire::detail::fabric {
+namespace {
+
+// A long write shows no progress until it ends, so it is allowed the time that 8 Mb/s would take.
+constexpr std::chrono::microseconds kAllowancePerByte(1);
+
+// With FI_MORE the device hears of a batch only at its end, so a long one is cut into several.
+constexpr std::size_t kLongestBatch = 16;
+
+/// One lane's operations. Number N has context N modulo the window, until it counts as finished.
+struct Outbox {
+  struct Flight {
+    std::uint64_t bytes = 0;
+    bool pending = false;
+  };
+
+  ContextTable<Flight> contexts;
+  std::uint64_t posted = 0;
+  std::uint64_t finished = 0;
+  std::uint64_t pending_bytes = 0;
+  bool refused = false;  ///< The provider had no room for the last operation offered.
+  Instant stuck_since = kNever;
+
+  auto& entry(std::uint64_t number) noexcept { return contexts[number % contexts.size()]; }
+  [[nodiscard]] std::size_t room() const noexcept { return contexts.size() - (posted - finished); }
+  [[nodiscard]] bool waiting() const noexcept { return refused || posted != finished; }
+};
+
+class FabricSendPath final : public LinkedPath<SendPath> {
+ public:
+  FabricSendPath(std::unique_ptr<Link> opened, Duration stall_limit)
+      : LinkedPath(std::move(opened)), stall_limit_(stall_limit) {
+    for (Outbox& outbox : outboxes_) outbox.contexts.resize(link().capabilities().window);
+  }
+
+  Result<std::size_t> post(Lane lane, std::span<const Operation> operations) override {
+    Outbox& outbox = outboxes_[lane];
+    const std::size_t count = std::min(operations.size(), outbox.room());
+    for (std::size_t index = 0; index < count; ++index) {
+      const Operation& operation = operations[index];
+      auto& entry = outbox.entry(outbox.posted);
+      const bool more_follow = index + 1 < count && (index + 1) % kLongestBatch != 0;
+      const Result<bool> taken = start(lane, operation, &entry.context, more_follow);
+      FRAMEWIRE_TRY(taken);
+      outbox.refused = !*taken;
+      if (outbox.refused) return index;  // A refusal also ends the batch.
+      entry.state = {.bytes = operation.total_bytes, .pending = true};
+      outbox.pending_bytes += operation.total_bytes;
+      ++outbox.posted;
+      link().note_posted(lane);
+    }
+    return count;
+  }
+
+  Result<void> poll() override {
+    FRAMEWIRE_TRY(reap(Lane::express));
+    return reap(Lane::bulk);
+  }
+
+  [[nodiscard]] std::uint64_t finished(Lane lane) const override {
+    return outboxes_[lane].finished;
+  }
+
+  Instant next_poll(Instant now) override {
+    last_step_ = now;
+    for (Outbox& outbox : outboxes_) {
+      outbox.stuck_since = outbox.waiting() ? std::min(outbox.stuck_since, now) : kNever;
+    }
+    return link().next_poll(now, std::ranges::any_of(outboxes_, &Outbox::waiting));
+  }
+
+ private:
+  Result<bool> start(Lane lane, const Operation& operation, fi_context2* context,
+                     bool more_follow) {
+    std::array<iovec, kMaxSources> buffers{};
+    std::array<void*, kMaxSources> descriptors{};
+    const std::size_t count = operation.sources.size();
+    for (std::size_t index = 0; index < count; ++index) {
+      const Source& source = operation.sources[index];
+      buffers.at(index) = {const_cast<std::byte*>(source.bytes.data()), source.bytes.size()};
+      descriptors[index] = Link::descriptor_of(source.registration);
+    }
+    const bool is_write = operation.kind == Operation::Kind::write;
+    const Transfer transfer{.buffers = std::span(buffers).first(count),
+                            .descriptors = std::span(descriptors).first(count),
+                            .context = context,
+                            .immediate = link().peer_token() ^ (is_write ? operation.tag : 0),
+                            .more_follow = more_follow};
+    Endpoint& endpoint = link().endpoint(lane);
+    return is_write ? endpoint.write(transfer, operation.target.address, operation.target.key)
+                    : endpoint.send(transfer);
+  }
+
+  Result<void> reap(Lane lane) {
+    Outbox& outbox = outboxes_[lane];
+    const Result<std::span<const Completion>> batch = link().read_completions(lane);
+    FRAMEWIRE_TRY(batch);
+    for (const Completion& completion : *batch) {
+      auto* const entry = outbox.contexts.find(completion.op_context);
+      if (entry == nullptr || !std::exchange(entry->state.pending, false)) {
+        return fail(Errc::io, "{} completed an operation that was never posted", describe());
+      }
+      outbox.pending_bytes -= entry->state.bytes;
+    }
+    while (outbox.finished < outbox.posted && !outbox.entry(outbox.finished).state.pending) {
+      ++outbox.finished;
+      outbox.stuck_since = kNever;
+    }
+    // A post that the core has withdrawn is no longer waited for; any other is offered again.
+    outbox.refused = false;
+    return check_not_stalled(outbox);
+  }
+
+  /// Several providers never complete an operation whose peer has gone, and report nothing.
+  Result<void> check_not_stalled(const Outbox& outbox) const {
+    if (outbox.stuck_since == kNever) return {};
+    const Duration waited = last_step_ - outbox.stuck_since;
+    const auto bytes = static_cast<std::int64_t>(outbox.pending_bytes);
+    if (waited <= stall_limit_ + bytes * kAllowancePerByte) return {};
+    return fail(Errc::timed_out,
+                "nothing has completed for {} ({}); check that the network admits the provider's "
+                "own traffic, or raise stall_ms=",
+                describe_duration(waited), describe());
+  }
+
+  Duration stall_limit_;
+  Instant last_step_;
+  PerLane<Outbox> outboxes_;
+};
+
+}  // namespace
+
+std::unique_ptr<SendPath> make_send_path(std::unique_ptr<Link> link, Duration stall_limit) {
+  return std::make_unique<FabricSendPath>(std::move(link), stall_limit);
+}
+
+}  // namespace framewire::detail::fabric
