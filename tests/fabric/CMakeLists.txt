@@ -2,6 +2,32 @@ if(NOT FRAMEWIRE_LIBFABRIC_INCLUDE_DIR)
   return()
 endif()
 
-framewire_test(fabric_test
-  SOURCES handles_test.cpp
+add_subdirectory(checker)
+
+# These need a process each, in which no libfabric has been loaded yet.
+framewire_test(fabric_library_test SOURCES handles_test.cpp LIBRARIES framewire_internal)
+
+# Debian's libfabric takes 0.2 s to load, so the other tests run in groups that share a process.
+# Release 2 has groups of its own, since it cannot be loaded after an older one's rdma-core.
+#   fabric_program(NAME SOURCES ... LIBRARIES ...)
+function(fabric_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  framewire_warnings(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} efa_checker GTest::gtest_main)
+  add_dependencies(${name} efa_checker_module)
+endfunction()
+
+function(fabric_group name program filter)
+  add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
+  set_tests_properties(${name} PROPERTIES LABELS fabric TIMEOUT 300
+                       SKIP_REGULAR_EXPRESSION "FRAMEWIRE_TEST_LIBFABRIC2 is not set")
+endfunction()
+
+fabric_program(fabric_test
+  SOURCES checker_test.cpp efa_path_test.cpp path_test.cpp paths.cpp
   LIBRARIES framewire_internal)
+fabric_group(Fabric.Checker fabric_test "*EfaChecker*")
+fabric_group(Fabric.Paths fabric_test "-*EfaChecker*:*Release2*")
+fabric_group(Fabric.PathsOnRelease2 fabric_test "*Release2*")

@@ -1,0 +1,171 @@
+// What the conformance suite cannot reach from outside, on real providers.
+
+#include <netinet/in.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "adapters/fabric/pacer.hpp"
+#include "adapters/fabric/path_address.hpp"
+#include "fabric/libraries.hpp"
+#include "fabric/paths.hpp"
+#include "fabric/polling.hpp"
+#include "support/results.hpp"
+
+namespace framewire::test {
+namespace {
+
+using namespace std::chrono_literals;
+using detail::fabric::Pacer;
+using detail::fabric::PathAddress;
+
+struct Provider {
+  const char* name;
+  const char* url;
+  enum class Library { system, release2, checker } library = Library::system;
+};
+
+class FabricPath : public testing::TestWithParam<Provider> {
+ protected:
+  void SetUp() override {
+    std::string library;
+    if (GetParam().library == Provider::Library::checker) library = FRAMEWIRE_CHECKER_PATH;
+    if (GetParam().library == Provider::Library::release2) {
+      library = libfabric2_path();
+      if (library.empty()) GTEST_SKIP() << kNoLibfabric2;
+    }
+    maker.emplace(GetParam().url, library);
+  }
+
+  [[nodiscard]] bool target_is_all(std::byte value) const {
+    return target[0] == value && std::memcmp(&target[0], &target[1], target.size() - 1) == 0;
+  }
+
+  std::optional<PathMaker> maker;
+  std::vector<std::byte> target = std::vector<std::byte>(16 << 20);
+};
+
+TEST_P(FabricPath, AFrameCostsOneOperationAndOneCompletionASide) {
+  PathPair pair(*maker, target);
+  std::memset(pair.source.data(), 7, pair.source.size());
+  pair.write(target.size(), 0xfedcba98);
+  must(pair.settle());
+  EXPECT_TRUE(target_is_all(std::byte{7}));
+  EXPECT_EQ(pair.tags, std::vector{0xfedcba98});
+  EXPECT_EQ(pair.sender->counters().operations, 1U);
+  EXPECT_EQ(pair.sender->counters().completions, 1U);
+  EXPECT_EQ(pair.receiver->counters().completions, 1U);
+}
+
+TEST_P(FabricPath, ALateWriteFromAnOldConnectionLandsNowhere) {
+  PathPair old(*maker, target);
+  std::memset(old.source.data(), 1, old.source.size());
+  old.write(64, 0);
+  must(old.settle());
+  // The receiver ends with one write under way, and another that it has not seen.
+  old.write(target.size(), 1);
+  old.write(target.size(), 2);
+  for (int polls = 0; polls < 4; ++polls) must(old.poll_sender());
+  must(old.poll_receiver());
+  old.close_receiver();
+
+  PathPair next(*maker, target);
+  std::memset(next.source.data(), 2, next.source.size());
+  next.write(target.size(), 3);
+  must(next.settle());
+  for (int polls = 0; polls < 200 && old.poll_sender(); ++polls) must(next.poll_receiver());
+  EXPECT_TRUE(target_is_all(std::byte{2}));
+  EXPECT_EQ(next.tags, std::vector{3U});
+}
+
+TEST_P(FabricPath, RefusesAnAddressThatIsCutShort) {
+  const auto sender = must(maker->sender());
+  const std::vector<std::byte> whole = must(maker->receiver())->address();
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    EXPECT_TRUE(fails_with(sender->connect(std::span(whole).first(size)), Errc::malformed, "peer"));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Providers, FabricPath,
+    testing::Values(
+        Provider{"Release2Tcp", "fabric://127.0.0.1:1", Provider::Library::release2},
+        Provider{"Release2Shm", "fabric://127.0.0.1:1?provider=shm", Provider::Library::release2},
+        Provider{"Net", "fabric://127.0.0.1:1?provider=net"},
+        Provider{"Shm", "fabric://127.0.0.1:1?provider=shm"},
+        Provider{"Sockets", "fabric://127.0.0.1:1?provider=sockets"},
+        Provider{"Efa", "efa://127.0.0.1:1", Provider::Library::checker},
+        Provider{"EfaDirect", "efa://127.0.0.1:1?fabric=efa-direct", Provider::Library::checker}),
+    [](const auto& each) { return each.param.name; });
+
+Result<void> prepared(const std::string& url, const std::string& library = {}) {
+  return PathMaker(url, library).prepare();
+}
+
+TEST(FabricAdapter, NamesTheOptionThatIsWrong) {
+  for (const char* option : {"writes=2", "window=3", "window=1025", "packet=1023", "stall_ms=x"}) {
+    const std::string name(option, std::strchr(option, '='));
+    EXPECT_TRUE(fails_with(prepared(std::string("fabric://127.0.0.1:1?") + option),
+                           Errc::invalid_argument, name));
+  }
+  EXPECT_TRUE(fails_with(prepared("efa://127.0.0.1:1?fabric=direct"), Errc::invalid_argument,
+                         "neither efa nor efa-direct"));
+}
+
+TEST(FabricAdapter, ListsTheProvidersWhenOneIsMissing) {
+  const Result<void> outcome = prepared("fabric://127.0.0.1:1?provider=pigeon");
+  EXPECT_TRUE(fails_with(outcome, Errc::unavailable, "no provider \"pigeon\""));
+  EXPECT_TRUE(fails_with(outcome, Errc::unavailable, "shm"));
+}
+
+TEST(FabricAdapter, DiagnosisListsProvidersOrSaysThatTheLibraryIsMissing) {
+  const AdapterReport usable = PathMaker("fabric://127.0.0.1:1", "").adapter().diagnose();
+  EXPECT_EQ(usable.problem, "");
+  EXPECT_EQ(std::ranges::count(usable.details, "provider shm: shm"), 1);
+
+  PathMaker without("fabric://127.0.0.1:1", "/nowhere/libfabric.so.1");
+  EXPECT_TRUE(contains(without.adapter().diagnose().problem, "install libfabric"));
+  EXPECT_TRUE(fails_with(without.prepare(), Errc::unavailable, "install libfabric"));
+}
+
+TEST(FabricAdapter, RefusesAnEndpointOnAnotherHostThanItsPeer) {
+  PathMaker maker("fabric://127.0.0.1:1", "");
+  PathAddress address = must(PathAddress::decode(must(maker.receiver())->address()));
+  address.names[detail::Lane::express][offsetof(sockaddr_in, sin_addr) + 3] = std::byte{2};
+  EXPECT_TRUE(fails_with(must(maker.sender())->connect(address.encode()), Errc::malformed,
+                         "the peer at 127.0.0.1 has its endpoint at 127.0.0.2"));
+}
+
+TEST(FabricAddress, RefusesReleasesThatCannotTalkToEachOther) {
+  const auto fit = [](const char* kind, std::uint32_t own, std::uint32_t peer) {
+    const PathAddress one{.library_version = own, .kind = kind, .names = {}};
+    const PathAddress other{.library_version = peer, .kind = kind, .names = {}};
+    return static_cast<bool>(one.check_compatible(other));
+  };
+  EXPECT_TRUE(fit("efa", FI_VERSION(1, 22), FI_VERSION(2, 5)));
+  EXPECT_TRUE(fit("efa", FI_VERSION(2, 6), FI_VERSION(2, 0)));
+  EXPECT_FALSE(fit("efa", FI_VERSION(2, 6), FI_VERSION(1, 22)));
+  EXPECT_FALSE(fit("efa", FI_VERSION(1, 22), FI_VERSION(2, 6)));
+  EXPECT_FALSE(fit("shm", FI_VERSION(2, 5), FI_VERSION(2, 6)));
+}
+
+TEST(FabricPacer, BacksOffWhileTheBulkLaneIsQuiet) {
+  Pacer pacer;
+  const Instant start{1h};
+  const auto pause_after = [&](Duration quiet, Pacer::Need need = Pacer::Need::polling) {
+    return pacer.next_poll(start + quiet, need) - (start + quiet);
+  };
+  pacer.note_traffic(detail::Lane::bulk);
+  EXPECT_EQ(pause_after(0ms), 0us);
+  EXPECT_EQ(pause_after(1ms), 50us);
+  EXPECT_EQ(pause_after(16ms), 250us);
+  EXPECT_EQ(pause_after(1s), 2ms);
+  EXPECT_EQ(pause_after(1s, Pacer::Need::upkeep), 100ms);
+
+  pacer.note_traffic(detail::Lane::express);
+  EXPECT_EQ(pause_after(2s), 0us);
+  EXPECT_EQ(pause_after(2s), 2ms);
+}
+
+}  // namespace
+}  // namespace framewire::test
