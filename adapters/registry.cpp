@@ -2,6 +2,7 @@
 
 #include "adapter/adapter.hpp"
 #include "adapters/tcp/tcp_adapter.hpp"
+#include "adapters/verbs/verbs_adapter.hpp"
 #include "connection/kind.hpp"
 
 namespace framewire::detail {
@@ -12,7 +13,9 @@ Adapters make_adapters([[maybe_unused]] const LibraryPaths& libraries) {
 
   // efa
 
-  // verbs
+#ifdef FRAMEWIRE_HAS_VERBS
+  adapters.push_back(verbs::make_adapter(libraries));
+#endif
 
   adapters.push_back(tcp::make_adapter());
 

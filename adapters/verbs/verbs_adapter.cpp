@@ -9,8 +9,7 @@
 #include "adapters/verbs/selection.hpp"
 #include "adapters/verbs/send_path.hpp"
 
-namespace framewire::detail {
-namespace verbs {
+namespace framewire::detail::verbs {
 namespace {
 
 class VerbsAdapter final : public Adapter {
@@ -76,10 +75,9 @@ class VerbsAdapter final : public Adapter {
 };
 
 }  // namespace
-}  // namespace verbs
 
-std::unique_ptr<Adapter> make_verbs_adapter(const LibraryPaths& libraries) {
-  return std::make_unique<verbs::VerbsAdapter>(libraries);
+std::unique_ptr<Adapter> make_adapter(const LibraryPaths& libraries) {
+  return std::make_unique<VerbsAdapter>(libraries);
 }
 
-}  // namespace framewire::detail
+}  // namespace framewire::detail::verbs

@@ -4,9 +4,9 @@
 
 #include "adapter/adapter.hpp"
 
-namespace framewire::detail {
+namespace framewire::detail::verbs {
 
 /// verbs://: reliable connections on RoCE and InfiniBand, through rdma-core.
-std::unique_ptr<Adapter> make_verbs_adapter(const LibraryPaths& libraries);
+std::unique_ptr<Adapter> make_adapter(const LibraryPaths& libraries);
 
-}  // namespace framewire::detail
+}  // namespace framewire::detail::verbs

@@ -8,7 +8,8 @@ framewire_test(verbs_test
 
 # These need a device, so ctest runs them all in one go, and boots the guest once.
 add_executable(verbs_device_test
-  connecting_test.cpp data_path_test.cpp host_faults_test.cpp opcodes_test.cpp path_rig.cpp wire.cpp)
+  connecting_test.cpp data_path_test.cpp host_faults_test.cpp opcodes_test.cpp path_rig.cpp
+  wire.cpp wire_faults_test.cpp)
 framewire_warnings(verbs_device_test)
 target_compile_options(verbs_device_test PRIVATE -O0)
 target_include_directories(verbs_device_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)

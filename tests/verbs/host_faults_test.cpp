@@ -22,7 +22,7 @@ std::string joined(const std::vector<std::string>& lines) {
 
 TEST(VerbsDiagnosis, ListsLibrariesPortsAndGids) {
   const LocalPort local = open_port_on(Side::far).local;
-  const auto adapter = make_verbs_adapter({});
+  const auto adapter = make_adapter({});
   EXPECT_TRUE(adapter->is_candidate());
   const AdapterReport report = adapter->diagnose();
   EXPECT_EQ(report.problem, "");
@@ -33,14 +33,14 @@ TEST(VerbsDiagnosis, ListsLibrariesPortsAndGids) {
 }
 
 TEST(VerbsDiagnosis, AMissingLibrdmacmLeavesTheAdapterUsable) {
-  const AdapterReport report = make_verbs_adapter({.librdmacm = "/nowhere"})->diagnose();
+  const AdapterReport report = make_adapter({.librdmacm = "/nowhere"})->diagnose();
   EXPECT_EQ(report.problem, "");
   EXPECT_TRUE(contains(joined(report.details), "cm=1 will not work: cannot load /nowhere"));
 }
 
 TEST(VerbsWrongGid, OneThatThePortLacksIsRefusedWithThoseThatItHas) {
   const Result<void> prepared =
-      make_verbs_adapter({})->prepare(must(Url::parse(url_on(Side::near) + "&gid=255")));
+      make_adapter({})->prepare(must(Url::parse(url_on(Side::near) + "&gid=255")));
   EXPECT_TRUE(fails_with(prepared, Errc::unavailable, "there is no GID 255; leave gid= out"));
   EXPECT_TRUE(
       fails_with(prepared, Errc::unavailable, open_port_on(Side::near).local.entry.describe()));
@@ -94,7 +94,7 @@ TEST(VerbsLockedMemory, ALowLimitIsNamedWithTheNeedAndTheRemedy) {
 
 TEST(VerbsLockedMemory, ALowLimitShowsInTheDiagnosisAndKeepsABareUrlAway) {
   const LockedMemoryLimit limit(4 << 20);
-  const auto adapter = make_verbs_adapter({});
+  const auto adapter = make_adapter({});
   EXPECT_TRUE(contains(adapter->diagnose().problem, "the locked-memory limit is 4 MiB"));
   EXPECT_TRUE(fails_with(adapter->prepare(must(Url::parse("127.0.0.1:1"))), Errc::unavailable,
                          "no room for one stream of HD video"));
@@ -125,7 +125,7 @@ TEST_F(VerbsPortEvents, APortThatGoesDownEndsIdlePathsAndRefusesNewOnes) {
   EXPECT_TRUE(contains(pair.to.failure->message(), "spare port 1"));
   EXPECT_TRUE(fails_with(rig.open(kUrl, Direction::sending, true), Errc::unavailable,
                          "spare port 1 is down; check its cable"));
-  EXPECT_TRUE(contains(joined(make_verbs_adapter({})->diagnose().details), "spare port 1: down"));
+  EXPECT_TRUE(contains(joined(make_adapter({})->diagnose().details), "spare port 1: down"));
 }
 
 TEST_F(VerbsPortEvents, LosingItsAddressEndsAPath) {

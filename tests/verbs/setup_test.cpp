@@ -32,13 +32,13 @@ TEST(VerbsOptions, AllAreRead) {
 TEST(VerbsOptions, AValueOutOfRangeIsRefusedByName) {
   for (const std::string option : {"port=0", "gid=256", "gid=x", "cm=2", "mtu=1500", "mtu=9000",
                                    "sl=16", "ack_timeout=0", "retries=8"}) {
-    EXPECT_TRUE(fails_with(make_verbs_adapter({})->prepare(url_with("?" + option)),
+    EXPECT_TRUE(fails_with(make_adapter({})->prepare(url_with("?" + option)),
                            Errc::invalid_argument, option.substr(0, option.find('='))));
   }
 }
 
 TEST(VerbsSetup, AMissingLibraryIsNamedWithItsPackage) {
-  const auto adapter = make_verbs_adapter({.libibverbs = "/nowhere/libibverbs.so.1"});
+  const auto adapter = make_adapter({.libibverbs = "/nowhere/libibverbs.so.1"});
   const Result<void> prepared = adapter->prepare(url_with(""));
   EXPECT_TRUE(fails_with(prepared, Errc::unavailable, "cannot load /nowhere/libibverbs.so.1"));
   EXPECT_TRUE(fails_with(prepared, Errc::unavailable, "libibverbs1 and ibverbs-providers"));
@@ -46,18 +46,18 @@ TEST(VerbsSetup, AMissingLibraryIsNamedWithItsPackage) {
 }
 
 TEST(VerbsSetup, AnotherLibraryInItsPlaceIsNoticed) {
-  EXPECT_TRUE(fails_with(make_verbs_adapter({.libibverbs = "libm.so.6"})->prepare(url_with("")),
+  EXPECT_TRUE(fails_with(make_adapter({.libibverbs = "libm.so.6"})->prepare(url_with("")),
                          Errc::unavailable, "has no function ibv_get_device_list"));
 }
 
 TEST(VerbsSetup, AMissingLibrdmacmIsNamedWithItsPackage) {
-  const auto adapter = make_verbs_adapter({.librdmacm = "/nowhere/librdmacm.so.1"});
+  const auto adapter = make_adapter({.librdmacm = "/nowhere/librdmacm.so.1"});
   EXPECT_TRUE(fails_with(adapter->prepare(url_with("?cm=1")), Errc::unavailable, "librdmacm1"));
 }
 
 TEST(VerbsSetup, AHostWithoutADeviceSaysWhatToInstall) {
   if (std::filesystem::exists("/dev/infiniband")) GTEST_SKIP() << "this host has an RDMA device";
-  const auto adapter = make_verbs_adapter({});
+  const auto adapter = make_adapter({});
   EXPECT_FALSE(adapter->is_candidate());
   EXPECT_TRUE(fails_with(adapter->prepare(url_with("")), Errc::unavailable,
                          "this host has no RDMA device; load the card's driver"));
