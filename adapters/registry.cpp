@@ -1,6 +1,7 @@
 // The one place that lists the adapters and the foreign kinds of connection.
 
 #include "adapter/adapter.hpp"
+#include "adapters/fabric/fabric_adapter.hpp"
 #include "adapters/tcp/tcp_adapter.hpp"
 #include "adapters/verbs/verbs_adapter.hpp"
 #include "connection/kind.hpp"
@@ -11,7 +12,9 @@ Adapters make_adapters([[maybe_unused]] const LibraryPaths& libraries) {
   Adapters adapters;
   // shm
 
-  // efa
+#ifdef FRAMEWIRE_HAS_LIBFABRIC
+  adapters.push_back(make_efa_adapter(libraries));
+#endif
 
 #ifdef FRAMEWIRE_HAS_VERBS
   adapters.push_back(verbs::make_adapter(libraries));
@@ -19,7 +22,9 @@ Adapters make_adapters([[maybe_unused]] const LibraryPaths& libraries) {
 
   adapters.push_back(tcp::make_adapter());
 
-  // fabric
+#ifdef FRAMEWIRE_HAS_LIBFABRIC
+  adapters.push_back(make_fabric_adapter(libraries));
+#endif
   return adapters;
 }
 

@@ -42,17 +42,13 @@ class FabricAdapter final : public Adapter {
   }
 
   Result<std::unique_ptr<SendPath>> open_sender(const PathContext& context) override {
-    const Result<Settings> settings = Settings::read(scheme_, context.url);
-    FRAMEWIRE_TRY(settings);
-    Result<std::unique_ptr<Link>> link = open_link(*settings, context);
+    Result<std::unique_ptr<Link>> link = open_link(context);
     FRAMEWIRE_TRY(link);
-    return make_send_path(*std::move(link), settings->stall_limit);
+    return make_send_path(*std::move(link));
   }
 
   Result<std::unique_ptr<ReceivePath>> open_receiver(const PathContext& context) override {
-    const Result<Settings> settings = Settings::read(scheme_, context.url);
-    FRAMEWIRE_TRY(settings);
-    Result<std::unique_ptr<Link>> link = open_link(*settings, context);
+    Result<std::unique_ptr<Link>> link = open_link(context);
     FRAMEWIRE_TRY(link);
     return make_receive_path(*std::move(link));
   }
@@ -81,10 +77,12 @@ class FabricAdapter final : public Adapter {
     return loaded;
   }
 
-  Result<std::unique_ptr<Link>> open_link(const Settings& settings, const PathContext& context) {
+  Result<std::unique_ptr<Link>> open_link(const PathContext& context) {
+    const Result<Settings> settings = Settings::read(scheme_, context.url);
+    FRAMEWIRE_TRY(settings);
     Result<std::shared_ptr<const Library>> loaded = library();
     FRAMEWIRE_TRY(loaded);
-    return Link::open(*std::move(loaded), settings, context);
+    return Link::open(*std::move(loaded), *settings, context);
   }
 
   const Scheme scheme_;

@@ -145,9 +145,9 @@ void* Link::descriptor_of(const Registration* registration) noexcept {
   return static_cast<const RegisteredRegion*>(registration)->descriptor();
 }
 
-void Link::note_posted(Lane lane) noexcept {
+void Link::note_posted() noexcept {
   ++counters_.operations;
-  pacer_.note_traffic(lane);
+  pacer_.note_traffic();
 }
 
 Result<std::span<const Completion>> Link::read_completions(Lane lane) {
@@ -155,7 +155,7 @@ Result<std::span<const Completion>> Link::read_completions(Lane lane) {
   Result<std::span<const Completion>> batch = endpoint(lane).completions().read(batch_);
   if (batch && !batch->empty()) {
     counters_.completions += batch->size();
-    pacer_.note_traffic(lane);
+    pacer_.note_traffic();
   }
   return batch;
 }

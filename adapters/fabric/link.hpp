@@ -36,7 +36,8 @@ class Link : Pinned {
   static void* descriptor_of(const Registration* registration) noexcept;
 
   [[nodiscard]] Endpoint& endpoint(Lane lane) noexcept { return *station_->endpoints[lane]; }
-  void note_posted(Lane lane) noexcept;
+  [[nodiscard]] Pacer& pacer() noexcept { return pacer_; }
+  void note_posted() noexcept;
   /// A batch of the lane's completions, valid until the next call.
   Result<std::span<const Completion>> read_completions(Lane lane);
 
@@ -94,7 +95,7 @@ class LinkedPath : public Path {
   std::unique_ptr<Link> link_;
 };
 
-std::unique_ptr<SendPath> make_send_path(std::unique_ptr<Link> link, Duration stall_limit);
+std::unique_ptr<SendPath> make_send_path(std::unique_ptr<Link> link);
 std::unique_ptr<ReceivePath> make_receive_path(std::unique_ptr<Link> link);
 
 }  // namespace framewire::detail::fabric

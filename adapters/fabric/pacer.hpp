@@ -9,9 +9,9 @@
 
 namespace framewire::detail::fabric {
 
-/// Decides when a path is polled next: at once while things happen, and less often the longer the
-/// bulk lane has been quiet. The express lane does not quicken the pace, so that a connection
-/// which carries only audio costs little more than an idle one.
+/// Decides when a path is polled next: at once while things happen, and less often the longer ago
+/// the last frame was. Audio and heartbeats do not quicken the pace, so that a connection which
+/// carries nothing else costs little.
 class Pacer {
  public:
   enum class Need : std::uint8_t {
@@ -22,9 +22,11 @@ class Pacer {
   };
 
   /// An operation was posted or has completed.
-  void note_traffic(Lane lane) noexcept {
-    stirred_ = true;
-    bulk_stirred_ = bulk_stirred_ || lane == Lane::bulk;
+  void note_traffic() noexcept { stirred_ = true; }
+
+  /// An operation was posted or has landed.
+  void note_cargo(Lane lane, bool is_write, std::uint64_t bytes) noexcept {
+    if (lane == Lane::bulk && (is_write || bytes > kLongestHeartbeatBytes)) saw_frame_ = true;
   }
 
   /// Whether there has been traffic since next_poll().
@@ -32,17 +34,19 @@ class Pacer {
 
   Instant next_poll(Instant now, Need need) noexcept {
     using namespace std::chrono_literals;
-    if (std::exchange(bulk_stirred_, false)) bulk_quiet_since_ = now;
+    if (std::exchange(saw_frame_, false)) last_frame_ = now;
     if (std::exchange(stirred_, false)) return now;
-    const Duration quiet = now - bulk_quiet_since_;
+    const Duration quiet = now - last_frame_;
     return now + (need == Need::polling ? std::clamp<Duration>(quiet / 64, 50us, 2ms)
                                         : std::clamp<Duration>(quiet / 2, 2ms, 100ms));
   }
 
  private:
+  static constexpr std::uint64_t kLongestHeartbeatBytes = 512;
+
   bool stirred_ = false;
-  bool bulk_stirred_ = true;  // So that a new path connects briskly.
-  Instant bulk_quiet_since_;
+  bool saw_frame_ = true;  // So that a new path connects briskly.
+  Instant last_frame_;
 };
 
 }  // namespace framewire::detail::fabric

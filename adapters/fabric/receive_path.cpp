@@ -54,6 +54,7 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
       for (const Completion& completion : *batch) {
         // FI_REMOTE_WRITE is the one flag that every provider sets for a write, and for that alone.
         const bool is_write = (completion.flags & FI_REMOTE_WRITE) != 0;
+        link().pacer().note_cargo(lane, is_write, completion.len);
         FRAMEWIRE_TRY(is_write ? land_write(lane, completion, landing)
                                : land_packet(lane, completion, landing));
       }

@@ -4,13 +4,9 @@
 #include "adapters/fabric/context_table.hpp"
 #include "adapters/fabric/link.hpp"
 #include "base/errors.hpp"
-#include "base/text.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
-
-// A long write shows no progress until it ends, so it is allowed the time that 8 Mb/s would take.
-constexpr std::chrono::microseconds kAllowancePerByte(1);
 
 // With FI_MORE the device hears of a batch only at its end, so a long one is cut into several.
 constexpr std::size_t kLongestBatch = 16;
@@ -18,16 +14,13 @@ constexpr std::size_t kLongestBatch = 16;
 /// One lane's operations. Number N has context N modulo the window, until it counts as finished.
 struct Outbox {
   struct Flight {
-    std::uint64_t bytes = 0;
     bool pending = false;
   };
 
   ContextTable<Flight> contexts;
   std::uint64_t posted = 0;
   std::uint64_t finished = 0;
-  std::uint64_t pending_bytes = 0;
   bool refused = false;  ///< The provider had no room for the last operation offered.
-  Instant stuck_since = kNever;
 
   auto& entry(std::uint64_t number) noexcept { return contexts[number % contexts.size()]; }
   [[nodiscard]] std::size_t room() const noexcept { return contexts.size() - (posted - finished); }
@@ -36,8 +29,7 @@ struct Outbox {
 
 class FabricSendPath final : public LinkedPath<SendPath> {
  public:
-  FabricSendPath(std::unique_ptr<Link> opened, Duration stall_limit)
-      : LinkedPath(std::move(opened)), stall_limit_(stall_limit) {
+  explicit FabricSendPath(std::unique_ptr<Link> opened) : LinkedPath(std::move(opened)) {
     for (Outbox& outbox : outboxes_) outbox.contexts.resize(link().capabilities().window);
   }
 
@@ -52,10 +44,11 @@ class FabricSendPath final : public LinkedPath<SendPath> {
       FRAMEWIRE_TRY(taken);
       outbox.refused = !*taken;
       if (outbox.refused) return index;  // A refusal also ends the batch.
-      entry.state = {.bytes = operation.total_bytes, .pending = true};
-      outbox.pending_bytes += operation.total_bytes;
+      entry.state.pending = true;
       ++outbox.posted;
-      link().note_posted(lane);
+      link().note_posted();
+      link().pacer().note_cargo(lane, operation.kind == Operation::Kind::write,
+                                operation.total_bytes);
     }
     return count;
   }
@@ -70,10 +63,6 @@ class FabricSendPath final : public LinkedPath<SendPath> {
   }
 
   Instant next_poll(Instant now) override {
-    last_step_ = now;
-    for (Outbox& outbox : outboxes_) {
-      outbox.stuck_since = outbox.waiting() ? std::min(outbox.stuck_since, now) : kNever;
-    }
     return link().next_poll(now, std::ranges::any_of(outboxes_, &Outbox::waiting));
   }
 
@@ -108,38 +97,20 @@ class FabricSendPath final : public LinkedPath<SendPath> {
       if (entry == nullptr || !std::exchange(entry->state.pending, false)) {
         return fail(Errc::io, "{} completed an operation that was never posted", describe());
       }
-      outbox.pending_bytes -= entry->state.bytes;
     }
     while (outbox.finished < outbox.posted && !outbox.entry(outbox.finished).state.pending) {
       ++outbox.finished;
-      outbox.stuck_since = kNever;
     }
-    // A post that the core has withdrawn is no longer waited for; any other is offered again.
-    outbox.refused = false;
-    return check_not_stalled(outbox);
+    return {};
   }
 
-  /// Several providers never complete an operation whose peer has gone, and report nothing.
-  Result<void> check_not_stalled(const Outbox& outbox) const {
-    if (outbox.stuck_since == kNever) return {};
-    const Duration waited = last_step_ - outbox.stuck_since;
-    const auto bytes = static_cast<std::int64_t>(outbox.pending_bytes);
-    if (waited <= stall_limit_ + bytes * kAllowancePerByte) return {};
-    return fail(Errc::timed_out,
-                "nothing has completed for {} ({}); check that the network admits the provider's "
-                "own traffic, or raise stall_ms=",
-                describe_duration(waited), describe());
-  }
-
-  Duration stall_limit_;
-  Instant last_step_;
   PerLane<Outbox> outboxes_;
 };
 
 }  // namespace
 
-std::unique_ptr<SendPath> make_send_path(std::unique_ptr<Link> link, Duration stall_limit) {
-  return std::make_unique<FabricSendPath>(std::move(link), stall_limit);
+std::unique_ptr<SendPath> make_send_path(std::unique_ptr<Link> link) {
+  return std::make_unique<FabricSendPath>(std::move(link));
 }
 
 }  // namespace framewire::detail::fabric

@@ -8,9 +8,9 @@
 namespace framewire::detail::fabric {
 namespace {
 
-using OptionNames = std::array<std::string_view, 6>;
-constexpr OptionNames kEfaOptions{"fabric", "device", "writes", "window", "packet", "stall_ms"};
-constexpr OptionNames kAnyOptions{"provider", "device", "writes", "window", "packet", "stall_ms"};
+using OptionNames = std::array<std::string_view, 5>;
+constexpr OptionNames kEfaOptions{"fabric", "device", "writes", "window", "packet"};
+constexpr OptionNames kAnyOptions{"provider", "device", "writes", "window", "packet"};
 
 Result<void> read_limits(const Url& url, Settings& settings) {
   const Result<std::uint64_t> writes = url.number("writes", 1, 0, 1);
@@ -24,12 +24,6 @@ Result<void> read_limits(const Url& url, Settings& settings) {
   const Result<std::uint64_t> packet = url.number("packet", settings.packet_bytes, 1024, 65536);
   FRAMEWIRE_TRY(packet);
   settings.packet_bytes = static_cast<std::uint32_t>(*packet);
-
-  constexpr std::chrono::milliseconds kUnit(1);
-  const auto usual = static_cast<std::uint64_t>(settings.stall_limit / kUnit);
-  const Result<std::uint64_t> stall = url.number("stall_ms", usual, 10, 3'600'000);
-  FRAMEWIRE_TRY(stall);
-  settings.stall_limit = kUnit * static_cast<std::int64_t>(*stall);
   return {};
 }
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <string_view>
 
-#include "framewire/time.hpp"
 #include "net/url.hpp"
 
 namespace framewire::detail::fabric {
@@ -20,8 +19,6 @@ struct Settings {
   bool writes = true;
   std::uint32_t window = 128;
   std::uint32_t packet_bytes = 8192;
-  /// How long operations may go without a completion, beyond the time that their bytes need.
-  Duration stall_limit = std::chrono::seconds(5);
 
   static std::span<const std::string_view> option_names(Scheme scheme);
   static Result<Settings> read(Scheme scheme, const Url& url);

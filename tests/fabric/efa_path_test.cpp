@@ -83,15 +83,6 @@ TEST_P(EfaPath, OnlyEfaDirectMindsWhetherThePeersWritesUseReceives) {
                           : testing::AssertionResult(static_cast<bool>(connected)));
 }
 
-TEST_P(EfaPath, FailsWhenCompletionsAreWithheld) {
-  PathMaker impatient(url("&stall_ms=20"), FRAMEWIRE_CHECKER_PATH);
-  PathPair pair(impatient, target);
-  pair.send(100);
-  checker::set_faults({.withhold_completions = true});
-  EXPECT_TRUE(fails_with(pair.settle(), Errc::timed_out, "nothing has completed for"));
-  EXPECT_EQ(pair.sender->finished(detail::Lane::bulk), 0U);
-}
-
 TEST_P(EfaPath, DropsAPacketFromAnEarlierConnection) {
   {
     PathPair earlier(maker, target);

@@ -103,7 +103,7 @@ Result<void> prepared(const std::string& url, const std::string& library = {}) {
 }
 
 TEST(FabricAdapter, NamesTheOptionThatIsWrong) {
-  for (const char* option : {"writes=2", "window=3", "window=1025", "packet=1023", "stall_ms=x"}) {
+  for (const char* option : {"writes=2", "window=3", "window=1025", "packet=1023", "packet=x"}) {
     const std::string name(option, std::strchr(option, '='));
     EXPECT_TRUE(fails_with(prepared(std::string("fabric://127.0.0.1:1?") + option),
                            Errc::invalid_argument, name));
@@ -149,22 +149,27 @@ TEST(FabricAddress, RefusesReleasesThatCannotTalkToEachOther) {
   EXPECT_FALSE(fit("shm", FI_VERSION(2, 5), FI_VERSION(2, 6)));
 }
 
-TEST(FabricPacer, BacksOffWhileTheBulkLaneIsQuiet) {
+TEST(FabricPacer, BacksOffAfterAFrameWhateverAudioAndHeartbeatsCome) {
   Pacer pacer;
   const Instant start{1h};
   const auto pause_after = [&](Duration quiet, Pacer::Need need = Pacer::Need::polling) {
     return pacer.next_poll(start + quiet, need) - (start + quiet);
   };
-  pacer.note_traffic(detail::Lane::bulk);
+  pacer.note_traffic();
   EXPECT_EQ(pause_after(0ms), 0us);
   EXPECT_EQ(pause_after(1ms), 50us);
   EXPECT_EQ(pause_after(16ms), 250us);
   EXPECT_EQ(pause_after(1s), 2ms);
   EXPECT_EQ(pause_after(1s, Pacer::Need::upkeep), 100ms);
 
-  pacer.note_traffic(detail::Lane::express);
+  pacer.note_traffic();
+  pacer.note_cargo(detail::Lane::express, true, 28800);
+  pacer.note_cargo(detail::Lane::bulk, false, 40);
   EXPECT_EQ(pause_after(2s), 0us);
   EXPECT_EQ(pause_after(2s), 2ms);
+
+  pacer.note_cargo(detail::Lane::bulk, false, 8192);
+  EXPECT_EQ(pause_after(3s), 50us);
 }
 
 }  // namespace
