@@ -37,6 +37,7 @@ target_sources(framewire_internal PRIVATE
   net/system_network.cpp
   net/url.cpp
   receiver/admission.cpp
+  receiver/delay_line.cpp
   receiver/inbound_stream.cpp
   receiver/receiver.cpp
   receiver/reception.cpp

@@ -1,4 +1,4 @@
-#include "media/delay_line.hpp"
+#include "receiver/delay_line.hpp"
 
 #include <gtest/gtest.h>
 
@@ -13,12 +13,14 @@ struct DelayLine : testing::Test {
   /// How long a payload waits, when it is alone in the line.
   Duration wait_of(Duration timestamp, Duration arrival) {
     const Instant now(1h + arrival);
-    line.push(make_arrival(stream, 0, Timestamp(timestamp)), now);
+    push(make_arrival(stream, 0, Timestamp(timestamp)), now);
     const Instant due = line.next_deadline().value();
     EXPECT_FALSE(line.pop(due - 1ns));
     EXPECT_TRUE(line.pop(due));
     return due - now;
   }
+
+  void push(ReceiverEvent event, Instant now) { line.push({std::move(event), {}, {}}, now); }
 
   detail::DelayLine line{15ms};
   StreamRef stream = make_stream(1, "video", RawFormat{4});
@@ -53,16 +55,16 @@ TEST_F(DelayLine, NoJumpOfTimestampsHoldsAPayloadLongerOrEndsTheSmoothing) {
 
 TEST_F(DelayLine, EventsKeepTheirPlaceButDoNotHoldOtherSendersUp) {
   const Instant now(1h);
-  line.push(make_arrival(stream, 0, {}), now);
-  line.push(Gap{stream, 1, 1}, now);
-  line.push(StreamEvent{stream, StreamChange::ended}, now);
-  line.push(ConnectionEvent{PeerId{1}, ConnectionState::finished}, now);
-  line.push(StreamEvent{make_stream(2, "next", RawFormat{4})}, now);
-  line.push(ConnectionEvent{PeerId{2}, ConnectionState::connected}, now);
-  EXPECT_EQ(std::get<ConnectionEvent>(line.pop(now).value()).peer, PeerId{2});
+  push(make_arrival(stream, 0, {}), now);
+  push(Gap{stream, 1, 1}, now);
+  push(StreamEvent{stream, StreamChange::ended}, now);
+  push(ConnectionEvent{PeerId{1}, ConnectionState::finished}, now);
+  push(StreamEvent{make_stream(2, "next", RawFormat{4})}, now);
+  push(ConnectionEvent{PeerId{2}, ConnectionState::connected}, now);
+  EXPECT_EQ(std::get<ConnectionEvent>(line.pop(now).value().event).peer, PeerId{2});
   EXPECT_FALSE(line.pop(now));
   std::vector<std::size_t> kinds;
-  while (const auto event = line.pop(now + 15ms)) kinds.push_back(event->index());
+  while (const auto event = line.pop(now + 15ms)) kinds.push_back(event->event.index());
   EXPECT_EQ(kinds, (std::vector<std::size_t>{0, 2, 3, 4, 3}));
 }
 

@@ -22,6 +22,8 @@ namespace detail {
 class ReceiverCore;
 }
 
+inline constexpr Duration kMaxReceiveDelay = std::chrono::seconds(10);
+
 /// How a payload that travelled in packets is handed over.
 enum class Delivery : std::uint8_t {
   contiguous,  ///< Gathered into one buffer.
@@ -67,6 +69,9 @@ struct ReceiverOptions {
   /// Takes the events in place of next(), on the I/O thread. It must not block or throw.
   std::function<void(ReceiverEvent)> on_event{};
   ReceiverLimits limits{};
+  /// Evens out jitter: payloads wait up to this long, and are handed over at the pace of their
+  /// timestamps. They keep their slots meanwhile, so `intake.depth` must allow for it.
+  Duration delay{};
 };
 
 /// Takes streams from any number of senders. It needs to know nothing of them in advance.

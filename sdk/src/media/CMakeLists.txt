@@ -8,7 +8,6 @@ target_sources(framewire_internal PRIVATE
   audio_format.cpp
   channel_groups.cpp
   clock.cpp
-  delay_line.cpp
   format.cpp
   format_text.cpp
   format_words.cpp
@@ -19,6 +18,7 @@ target_sources(framewire_internal PRIVATE
   packing/reference.cpp
   pixel_format.cpp
   sets/assembler.cpp
+  sets/pump.cpp
   sets/source.cpp
   sets/synchronizer.cpp
   sets/track.cpp

@@ -1,5 +1,6 @@
 #include "framewire/receiver.hpp"
 
+#include "base/text.hpp"
 #include "engine/resident.hpp"
 #include "receiver/reception.hpp"
 
@@ -25,6 +26,11 @@ Result<Receiver> Receiver::open(const Engine& engine, ReceiverOptions options) {
   FRAMEWIRE_TRY(detail::complete(options.connection));
   FRAMEWIRE_TRY(detail::check_pool_settings(options.intake.depth, options.intake.alignment_bytes));
   if (options.from.empty()) return Error::fixed(Errc::invalid_argument, "a receiver needs a URL");
+  if (options.delay < Duration::zero() || options.delay > kMaxReceiveDelay) {
+    return detail::fail(Errc::invalid_argument, "the delay is {}, and must be from 0 to {}",
+                        detail::describe_duration(options.delay),
+                        detail::describe_duration(kMaxReceiveDelay));
+  }
 
   const auto& engine_core = detail::EngineAccess::core(engine);
   std::vector<detail::PlannedUrl> urls;
@@ -83,7 +89,7 @@ void Receiver::close() noexcept {
   if (!core_) return;
   // A callback that runs below may destroy this handle.
   const auto core = core_;
-  core->resident.stop([&] { core->desk.notices.close(); });
+  core->resident.stop([&] { core->desk.close(); });
 }
 
 }  // namespace framewire

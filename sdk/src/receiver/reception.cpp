@@ -17,7 +17,7 @@ constexpr std::size_t kMostNoticesForNewcomers = std::size_t{1} << 20;
 
 Reception::Reception(EngineCore& engine, Loop& loop, ReceiverDesk& desk)
     : commons_{desk, loop, engine.logger(), {desk.options.limits.pool_bytes}},
-      notifier_(desk.notices),
+      notifier_(desk),
       context_{.loop = loop,
                .logger = engine.logger(),
                .network = engine.network(),
@@ -25,6 +25,9 @@ Reception::Reception(EngineCore& engine, Loop& loop, ReceiverDesk& desk)
                .instance = random_bits(),
                .max_control_bytes = desk.options.limits.control_message_bytes},
       leaving_(loop) {
+  if (desk.options.delay > Duration::zero()) {
+    desk.delayer = std::make_unique<Delayer>(loop, desk.options.delay, desk.notices);
+  }
   if (!desk.options.on_event) return;
   desk.notices.deliver_to(loop, [&loop, callback = desk.options.on_event](Notice notice) {
     callback(std::move(notice).take(loop.now()));

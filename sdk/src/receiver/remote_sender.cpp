@@ -10,7 +10,7 @@ namespace framewire::detail {
 RemoteSender::RemoteSender(ReceiverCommons& commons, PeerId id, const PeerInfo& peer,
                            const std::string& url)
     : commons_(commons),
-      notifier_(commons.desk.notices),
+      notifier_(commons.desk),
       tracker_(id, std::vector(peer.path_count, url), commons.logger,
                [this](ConnectionEvent event) { notifier_.post(std::move(event)); }),
       path_count_(peer.path_count),

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "framewire/receiver_events.hpp"
+#include "receiver/notice.hpp"
 
 namespace framewire::detail {
 
@@ -17,10 +17,10 @@ class DelayLine {
  public:
   explicit DelayLine(Duration delay) noexcept : delay_(delay) {}
 
-  void push(ReceiverEvent event, Instant now);
+  void push(Notice notice, Instant now);
 
   /// The next event that is due. Popping at Instant::max() flushes.
-  std::optional<ReceiverEvent> pop(Instant now);
+  std::optional<Notice> pop(Instant now);
   [[nodiscard]] std::optional<Instant> next_deadline() const noexcept;
 
  private:
@@ -47,7 +47,7 @@ class DelayLine {
   struct Waiting {
     Instant due{};
     std::uint64_t serial = 0;
-    ReceiverEvent event{};
+    Notice notice{};
 
     static bool leaves_after(const Waiting& left, const Waiting& right) noexcept;
   };

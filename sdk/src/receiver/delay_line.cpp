@@ -1,4 +1,4 @@
-#include "media/delay_line.hpp"
+#include "receiver/delay_line.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -43,7 +43,7 @@ bool DelayLine::Waiting::leaves_after(const Waiting& left, const Waiting& right)
 Instant DelayLine::schedule(const ConnectionEvent& event, Instant now) {
   Instant due = now;
   for (const Waiting& waiting : heap_) {
-    if (sender_of(waiting.event) == event.peer) due = std::max(due, waiting.due);
+    if (sender_of(waiting.notice.event) == event.peer) due = std::max(due, waiting.due);
   }
   for (auto& [id, stream] : streams_) {
     if (stream.sender == event.peer) stream.last_due = due;
@@ -59,7 +59,7 @@ Instant DelayLine::schedule(const Event& event, Instant now) {
   if (is_new) {
     stream.sender = event.stream->sender;
     for (const Waiting& waiting : heap_) {
-      const auto* change = std::get_if<ConnectionEvent>(&waiting.event);
+      const auto* change = std::get_if<ConnectionEvent>(&waiting.notice.event);
       if (change != nullptr && change->peer == stream.sender) due = std::max(due, waiting.due);
     }
   }
@@ -74,18 +74,19 @@ Instant DelayLine::schedule(const Event& event, Instant now) {
   return due;
 }
 
-void DelayLine::push(ReceiverEvent event, Instant now) {
-  const Instant due = std::visit([&](const auto& kind) { return schedule(kind, now); }, event);
-  heap_.push_back({due, serial_++, std::move(event)});
+void DelayLine::push(Notice notice, Instant now) {
+  const Instant due =
+      std::visit([&](const auto& kind) { return schedule(kind, now); }, notice.event);
+  heap_.push_back({due, serial_++, std::move(notice)});
   std::ranges::push_heap(heap_, Waiting::leaves_after);
 }
 
-std::optional<ReceiverEvent> DelayLine::pop(Instant now) {
+std::optional<Notice> DelayLine::pop(Instant now) {
   if (heap_.empty() || heap_.front().due > now) return std::nullopt;
   std::ranges::pop_heap(heap_, Waiting::leaves_after);
-  std::optional<ReceiverEvent> event(std::move(heap_.back().event));
+  std::optional<Notice> notice(std::move(heap_.back().notice));
   heap_.pop_back();
-  return event;
+  return notice;
 }
 
 std::optional<Instant> DelayLine::next_deadline() const noexcept {
