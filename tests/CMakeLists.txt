@@ -17,6 +17,12 @@ endfunction()
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
+add_library(framewire_test_payloads STATIC support/test_payloads.cpp)
+framewire_warnings(framewire_test_payloads)
+target_include_directories(framewire_test_payloads PUBLIC . ${PROJECT_SOURCE_DIR}/sdk/include)
+
+add_subdirectory(conformance)
+
 add_subdirectory(cdi)
 add_subdirectory(media)
 

@@ -73,6 +73,13 @@ class Process {
     if (status_ < 0) kill(pid_, number);
   }
 
+  /// Returns once every thread of it has stopped. SIGCONT lets it go on.
+  void stop() const {
+    signal(SIGSTOP);
+    siginfo_t info{};
+    waitid(P_PID, static_cast<id_t>(pid_), &info, WSTOPPED | WEXITED | WNOWAIT);
+  }
+
   /// The exit status, or 128 and the number of the signal that ended it.
   int wait() {
     wait_until([this] { return !talking(); }, "end");

@@ -1,0 +1,74 @@
+#include "conformance/conformance.hpp"
+
+namespace framewire::test {
+
+void Conformance::SetUp() {
+  const std::string reason = GetParam().why_skipped ? GetParam().why_skipped() : "";
+  if (!reason.empty()) GTEST_SKIP() << reason;
+}
+
+void Conformance::TearDown() {
+  if (trouble_expected_) return;
+  for (const std::string& warning : warnings())
+    ADD_FAILURE() << "a healthy run logged: " << warning;
+}
+
+std::vector<std::string> Conformance::warnings() const {
+  const std::lock_guard lock(log_->mutex);
+  return log_->warnings;
+}
+
+Engine Conformance::make_engine() {
+  const auto keep = [log = log_](LogLevel /*level*/, std::string_view line) {
+    const std::lock_guard lock(log->mutex);
+    log->warnings.emplace_back(line);
+  };
+  return must(Engine::create(
+      {.log = keep, .log_level = LogLevel::warning, .libraries = GetParam().libraries}));
+}
+
+Receiver Conformance::open_receiver(ReceiverOptions options) {
+  if (options.from.empty()) options.from = {GetParam().listen_url()};
+  const Duration silence = options.connection.silence_timeout;
+  options.connection = GetParam().connection;
+  if (silence != ConnectionOptions().silence_timeout) options.connection.silence_timeout = silence;
+  return must(Receiver::open(make_engine(), std::move(options)));
+}
+
+Sender Conformance::open_sender(const std::string& listening_url, SenderOptions options) {
+  if (!listening_url.empty()) options.to.emplace_back(dial_url(listening_url));
+  const Duration silence = options.connection.silence_timeout;
+  options.connection = GetParam().connection;
+  if (silence != ConnectionOptions().silence_timeout) options.connection.silence_timeout = silence;
+  options.completion_events = true;
+  return must(Sender::open(make_engine(), std::move(options)));
+}
+
+Pair Conformance::connect(ReceiverOptions receiver_options, SenderOptions sender_options) {
+  Receiver receiver = open_receiver(std::move(receiver_options));
+  Sender sender = open_sender(receiver.listening_urls().at(0), std::move(sender_options));
+  const auto event = expect_next<ConnectionEvent>(sender);
+  if (event.state != ConnectionState::connected) throw std::runtime_error(event.reason);
+  EXPECT_EQ(expect_next<ConnectionEvent>(receiver).state, ConnectionState::connected);
+  return {std::move(receiver), std::move(sender)};
+}
+
+std::string Conformance::dial_url(const std::string& listening_url) {
+  return GetParam().dial_url ? GetParam().dial_url(listening_url) : listening_url;
+}
+
+std::string Conformance::with_option(const std::string& url, const std::string& option) {
+  return url + (url.find('?') == std::string::npos ? '?' : '&') + option;
+}
+
+std::string Conformance::vacant_url() { return open_receiver().listening_urls().at(0); }
+
+std::unique_ptr<Process> Conformance::start_peer(const std::string& role, const std::string& url) {
+  const LibraryPaths& libraries = GetParam().libraries;
+  const std::string program =
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("conformance_peer");
+  return std::make_unique<Process>(
+      Words{program, role, url, libraries.libfabric, libraries.libibverbs, libraries.librdmacm});
+}
+
+}  // namespace framewire::test
