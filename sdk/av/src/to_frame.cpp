@@ -64,17 +64,6 @@ Result<void> lay_out(AVFrame& frame, const VideoFormat& format) {
   return {};
 }
 
-void set_channels(AVChannelLayout& layout, const AudioFormat& format) {
-  const auto channels = static_cast<int>(format.channels);
-  if (!format.channel_order.empty() &&
-      av_channel_layout_from_string(&layout, format.channel_order.c_str()) == 0 &&
-      layout.nb_channels == channels) {
-    return;
-  }
-  av_channel_layout_uninit(&layout);
-  layout.nb_channels = channels;
-}
-
 Result<void> lay_out(AVFrame& frame, const AudioFormat& format, std::uint64_t bytes) {
   frame.format = to_av(format.samples, format.planar);
   if (frame.format == AV_SAMPLE_FMT_NONE) {
@@ -83,7 +72,7 @@ Result<void> lay_out(AVFrame& frame, const AudioFormat& format, std::uint64_t by
   }
   frame.sample_rate = static_cast<int>(format.sample_rate);
   frame.nb_samples = static_cast<int>(bytes / format.sample_frame_bytes());
-  set_channels(frame.ch_layout, format);
+  set_channel_layout(frame.ch_layout, format);
   const std::uint32_t planes = format.planar ? format.channels : 1;
   frame.linesize[0] = static_cast<int>(bytes / planes);
   if (planes > AV_NUM_DATA_POINTERS) {
@@ -99,6 +88,18 @@ Result<void> lay_out(AVFrame& frame, const AudioFormat& format, std::uint64_t by
 }
 
 }  // namespace
+
+void set_channel_layout(AVChannelLayout& layout, const AudioFormat& format) noexcept {
+  av_channel_layout_uninit(&layout);
+  const auto channels = static_cast<int>(format.channels);
+  if (!format.channel_order.empty() &&
+      av_channel_layout_from_string(&layout, format.channel_order.c_str()) == 0 &&
+      layout.nb_channels == channels) {
+    return;
+  }
+  av_channel_layout_uninit(&layout);
+  layout.nb_channels = channels;
+}
 
 Result<FramePtr> to_frame(const Payload& payload, const Format& format) {
   const auto* video = std::get_if<VideoFormat>(&format);

@@ -32,6 +32,9 @@ FRAMEWIRE_API AVPixelFormat to_av(PixelFormat format) noexcept;
 /// AV_SAMPLE_FMT_NONE for 24-bit and big-endian samples.
 FRAMEWIRE_API AVSampleFormat to_av(SampleFormat format, bool planar) noexcept;
 
+/// Replaces `layout` with the format's channel order, or with its count of unnamed channels.
+FRAMEWIRE_API void set_channel_layout(AVChannelLayout& layout, const AudioFormat& format) noexcept;
+
 /// The format of a video or audio frame, without padding. A frame does not know its `rate`.
 /// Audio's `max_samples` is the default, or as many as this frame has if that is more.
 FRAMEWIRE_API Result<Format> format_of(const AVFrame& frame, Rational rate = {});
