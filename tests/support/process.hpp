@@ -39,10 +39,8 @@ class Process {
     arguments.push_back(nullptr);
     std::array<int, 2> output{};
     std::array<int, 2> errors{};
-    if (pipe2(output.data(), O_CLOEXEC) != 0 || pipe2(errors.data(), O_CLOEXEC) != 0 ||
-        (pid_ = fork()) < 0) {
-      throw std::runtime_error("cannot start " + command_[0]);
-    }
+    if (pipe2(output.data(), O_CLOEXEC) == 0 && pipe2(errors.data(), O_CLOEXEC) == 0) pid_ = fork();
+    if (pid_ < 0) throw std::runtime_error("cannot start " + command_[0]);
     if (pid_ == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
       dup2(open(input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);

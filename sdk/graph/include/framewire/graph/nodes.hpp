@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framewire/clock.hpp"
+#include "framewire/export.hpp"
+#include "framewire/graph/node.hpp"
+#include "framewire/receiver.hpp"
+#include "framewire/sender.hpp"
+
+// The built-in nodes. Making one touches nothing; Graph::start() reports what is wrong with it.
+
+namespace framewire::graph {
+
+struct FileOptions {
+  /// Anything that FFmpeg reads, or "-" for standard input.
+  std::string path{};
+  /// End after this many video frames; without video, after this many payloads.
+  std::optional<std::uint64_t> frames{};
+  bool fast = false;  ///< Go as fast as the consumers, instead of at the file's rate.
+  bool loop = false;
+};
+
+/// Decodes a file into tracks named "video", "audio", "audio2" and so on.
+FRAMEWIRE_API std::unique_ptr<Node> make_file(FileOptions options);
+
+struct GeneratorOptions {
+  /// Bars cost least in `pgroup_422_10`, from which any other layout is converted.
+  VideoFormat format{.width = 1920, .height = 1080, .rate = {60, 1}};
+  std::optional<std::uint64_t> frames{};
+  bool fast = false;  ///< Go as fast as the consumers, instead of being live.
+  Clock clock{};      ///< What paces and stamps the frames.
+};
+
+/// Moving colour bars with timecode as "video", and tone as "audio".
+FRAMEWIRE_API std::unique_ptr<Node> make_bars(GeneratorOptions options);
+
+/// Numbered frames as "video", which cost next to nothing to make.
+FRAMEWIRE_API std::unique_ptr<Node> make_pattern(GeneratorOptions options);
+
+struct ReceiveOptions {
+  /// Its `on_event` is the node's own.
+  ReceiverOptions receiver{};
+  /// End after this many video frames; without video, after this many payloads.
+  std::optional<std::uint64_t> frames{};
+  /// Wait for the next sender when the last has finished.
+  bool stay = false;
+  /// Fail after this long without a sender.
+  Duration timeout = kForever;
+};
+
+/// A track for each stream that arrives. Of two streams with one name, the second is "NAME#2".
+FRAMEWIRE_API std::unique_ptr<Node> make_receive(ReceiveOptions options);
+
+struct SendNodeOptions {
+  /// Its `on_event` is the node's own.
+  SenderOptions sender{};
+  /// By default a live track drops and the others wait.
+  std::optional<SlowReceiver> slow_receiver{};
+  /// By default a frame's time, and none for an unpaced track.
+  std::optional<Duration> deadline{};
+  /// What video is converted to: "pgroup" for the nearest pixel groups, or a pixel format's name.
+  /// Empty leaves it as it is, unless a destination cannot carry that.
+  std::string pixel_format{};
+  /// Fail after this long without the receivers that it needs.
+  Duration timeout = kForever;
+};
+
+/// A stream for each track.
+FRAMEWIRE_API std::unique_ptr<Node> make_send(SendNodeOptions options);
+
+struct RecordOptions {
+  /// A .nut, .mkv, .mov, .y4m, .wav, .raw, .png or .riff file, or "-" for NUT on standard output.
+  std::string path{};
+  bool overwrite = false;
+  /// Such as "nut", where the path does not end in it.
+  std::string kind{};
+};
+
+FRAMEWIRE_API std::unique_ptr<Node> make_record(RecordOptions options);
+
+struct AncillaryOptions {
+  std::string path{};  ///< A RIFF file of ancillary payloads, as cdi_test writes them.
+  bool loop = false;
+};
+
+/// Passes its tracks on, and adds "anc": the file's next payload with each video frame.
+FRAMEWIRE_API std::unique_ptr<Node> make_ancillary(AncillaryOptions options);
+
+/// Checks every byte of the pattern, bars and tone. Other video and audio counts as corrupt.
+FRAMEWIRE_API std::unique_ptr<Node> make_verify();
+
+FRAMEWIRE_API std::unique_ptr<Node> make_discard();
+
+}  // namespace framewire::graph

@@ -1,0 +1,120 @@
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "base/errors.hpp"
+#include "framewire/graph/nodes.hpp"
+#include "framewire/riff.hpp"
+#include "signals/frame_pool.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+using graph::TrackChange;
+
+class AncillaryNode final : public graph::Node {
+ public:
+  explicit AncillaryNode(graph::AncillaryOptions options) : options_(std::move(options)) {}
+
+  [[nodiscard]] graph::NodeTraits traits() const noexcept override {
+    return {.type = "ancillary", .has_inputs = true, .has_outputs = true};
+  }
+
+  // The whole file is read once, so that damage shows before it is on air.
+  Result<void> open(graph::Context& context) override {
+    context_ = &context;
+    auto reader = RiffReader::open(options_.path);
+    if (!reader) return Error(Errc::invalid_argument, std::string(reader.error().message()));
+    for (bool first = true;; first = false) {
+      const auto payload = reader->next();
+      FRAMEWIRE_TRY(payload);
+      if (!*payload && first) return fail(Errc::malformed, "\"{}\" has no payload", options_.path);
+      if (!*payload) break;
+      format_.max_bytes = std::max<std::uint64_t>(format_.max_bytes, (*payload)->size());
+    }
+    reader_ = std::move(*reader);
+    return reader_->rewind();
+  }
+
+  Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
+                        TrackChange change) override {
+    graph::TrackRef& passed = passed_[track->id];
+    if (change == TrackChange::added) {
+      passed = context_->add_track(*track);
+      if (!video_) follow(*track);
+    } else if (change == TrackChange::changed) {
+      passed = context_->change_track(
+          {passed->id, track->name, track->format, track->attributes, track->pace});
+    } else if (change == TrackChange::stalled) {
+      context_->stall_track(passed, "its input has stalled");
+    } else if (change == TrackChange::ended) {
+      context_->end_track(passed);
+      passed_.erase(track->id);
+      if (video_ == track->id) video_.reset();
+    }
+    return {};
+  }
+
+  Result<void> on_frame(graph::Input /*input*/, const graph::Frame& frame) override {
+    if (frame.track->id == video_) {
+      FRAMEWIRE_TRY(emit_next(frame.timestamp));
+    } else if (!ancillary_) {
+      return fail(Errc::invalid_argument, "\"{}\" needs video to go with", options_.path);
+    }
+    graph::Frame passed = frame.share();
+    passed.track = passed_.at(frame.track->id);
+    context_->emit(passed);
+    return {};
+  }
+
+ private:
+  void follow(const graph::Track& track) {
+    const auto* video = std::get_if<VideoFormat>(&track.format);
+    if (video == nullptr) return;
+    video_ = track.id;
+    if (ancillary_) return;
+    format_.rate = video->rate;
+    ancillary_ = context_->add_track({.name = "anc", .format = format_, .pace = track.pace});
+    pool_.emplace(format_.max_bytes, track.pace);
+  }
+
+  Result<void> emit_next(Timestamp timestamp) {
+    auto payload = reader_->next();
+    if (payload && !*payload && options_.loop) {
+      FRAMEWIRE_TRY(reader_->rewind());
+      payload = reader_->next();
+    }
+    FRAMEWIRE_TRY(payload);
+    if (!*payload) {
+      context_->end_track(ancillary_);
+      return {};
+    }
+    auto buffer = pool_->loan(*context_);
+    FRAMEWIRE_TRY(buffer);
+    if (!*buffer) return {};
+    if (!buffer->resize((*payload)->size())) {
+      return fail(Errc::io, "\"{}\" has changed while it was playing", options_.path);
+    }
+    std::copy((*payload)->begin(), (*payload)->end(), buffer->bytes().begin());
+    context_->emit({ancillary_, Payload(std::move(*buffer)), timestamp});
+    return {};
+  }
+
+  graph::AncillaryOptions options_;
+  graph::Context* context_ = nullptr;
+  std::optional<RiffReader> reader_;
+  AncillaryFormat format_;
+  std::optional<FramePool> pool_;
+  std::map<graph::TrackId, graph::TrackRef> passed_;
+  std::optional<graph::TrackId> video_;
+  graph::TrackRef ancillary_;
+};
+
+}  // namespace
+
+}  // namespace framewire::detail
+
+std::unique_ptr<framewire::graph::Node> framewire::graph::make_ancillary(AncillaryOptions options) {
+  return std::make_unique<detail::AncillaryNode>(std::move(options));
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "framewire/connection.hpp"
+#include "framewire/graph/node.hpp"
+
+namespace framewire::detail {
+
+inline Instant now() noexcept { return std::chrono::steady_clock::now(); }
+
+inline bool is_up(ConnectionState state) noexcept {
+  return state == ConnectionState::connected || state == ConnectionState::degraded;
+}
+
+/// Which of a sender's or receiver's peers are there.
+class Presence {
+ public:
+  void update(const ConnectionEvent& event) {
+    if (is_up(event.state)) {
+      if (!up_.insert(event.peer).second || awaited_ == 0) return;
+      --awaited_;
+      ++reconnects_;
+    } else if (up_.erase(event.peer) != 0 && event.state != ConnectionState::finished) {
+      ++awaited_;
+    }
+  }
+
+  [[nodiscard]] std::size_t count() const noexcept { return up_.size(); }
+  /// How often a peer came after one had been lost. A restarted peer is a new one to the library.
+  [[nodiscard]] std::uint64_t reconnects() const noexcept { return reconnects_; }
+
+ private:
+  std::set<PeerId> up_;
+  std::uint64_t awaited_ = 0;
+  std::uint64_t reconnects_ = 0;
+};
+
+/// "receiver studio-b: disconnected: the cause".
+inline std::string describe(std::string_view role, const ConnectionEvent& event) {
+  std::string text(role);
+  if (!event.peer_name.empty()) text.append(" ").append(event.peer_name);
+  text.append(": ").append(to_string(event.state));
+  if (!event.reason.empty()) text.append(": ").append(event.reason);
+  return text;
+}
+
+inline void report(graph::Context& context, std::string_view role, const ConnectionEvent& event) {
+  if (event.state == ConnectionState::connecting) return;
+  const bool healthy =
+      event.state == ConnectionState::connected || event.state == ConnectionState::finished;
+  context.report(healthy ? LogLevel::info : LogLevel::warning, describe(role, event));
+}
+
+}  // namespace framewire::detail

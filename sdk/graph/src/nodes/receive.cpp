@@ -1,0 +1,232 @@
+#include <atomic>
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "framewire/graph/nodes.hpp"
+#include "nodes/frame_limit.hpp"
+#include "nodes/presence.hpp"
+#include "nodes/receive_tally.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How often the clock is looked at for stalls and timeouts. Payloads never wait for it.
+constexpr Duration kWatchInterval = 100ms;
+constexpr Duration kStallAfter = 1s;
+
+/// Where no consumer can block, events are handled on the I/O thread, which saves waking another
+/// thread for each payload. Otherwise the node's own thread takes them from the receiver's queue.
+class ReceiveNode final : public graph::Node {
+ public:
+  explicit ReceiveNode(graph::ReceiveOptions options)
+      : options_(std::move(options)), limit_(options_.frames) {}
+
+  [[nodiscard]] graph::NodeTraits traits() const noexcept override {
+    return {.type = "receive", .has_outputs = true, .has_thread = true};
+  }
+
+  Result<void> open(graph::Context& context) override {
+    context_ = &context;
+    return {};
+  }
+
+  Result<void> start() override {
+    options_.receiver.on_event = nullptr;
+    if (!context_->consumers_may_block()) {
+      options_.receiver.on_event = [this](ReceiverEvent event) { handle(std::move(event)); };
+    }
+    alone_since_ = now();
+    auto receiver = Receiver::open(context_->engine(), options_.receiver);
+    FRAMEWIRE_TRY(receiver);
+    receiver_.emplace(std::move(*receiver));
+    return {};
+  }
+
+  Result<void> run() override {
+    while (!done_ && !context_->stopping()) {
+      work_until(now() + kWatchInterval);
+      FRAMEWIRE_TRY(watch());
+    }
+    return {};
+  }
+
+  // What had arrived counts as delivered at its sender, so it is passed on.
+  Result<void> finish() override {
+    if (!receiver_) return {};
+    closing_ = true;
+    receiver_->close();
+    while (auto event = receiver_->next()) handle(std::move(*event));
+    return {};
+  }
+
+  void describe(graph::NodeStatus& status) const override {
+    if (!receiver_) return;
+    status.listening_urls = receiver_->listening_urls();
+    tally_.describe(receiver_->status(), status);
+  }
+
+ private:
+  struct Inbound {
+    graph::TrackRef track;
+    PeerId sender{};
+    ReceiveTally::Row row = 0;
+    Instant heard{};
+    std::uint64_t lost = 0;
+    bool orphaned = false;  // Its sender is gone, so a new stream may take its name.
+  };
+
+  void work_until(Instant moment) {
+    if (options_.receiver.on_event) {
+      std::unique_lock lock(mutex_);
+      finished_.wait_until(lock, moment, [this] { return done_.load(); });
+      return;
+    }
+    for (Instant time = now(); time < moment && !done_; time = now()) {
+      if (auto event = receiver_->next(moment - time)) handle(std::move(*event));
+    }
+  }
+
+  Result<void> watch() {
+    const std::lock_guard lock(mutex_);
+    if (done_) return {};
+    // Time spent in a slow consumer is not the sender's silence.
+    const Instant time = std::exchange(was_idle_, true) ? now() : handled_at_;
+    for (const auto& [id, inbound] : inbound_) {
+      if (inbound.orphaned || time - inbound.heard < kStallAfter) continue;
+      context_->stall_track(inbound.track,
+                            fmt::format("stream \"{}\" has fallen silent", inbound.track->name));
+    }
+    if (senders_.count() != 0 || time - alone_since_ < options_.timeout) return {};
+    return fail(Errc::timed_out, "timed out after {} without a sender{}",
+                describe_duration(options_.timeout), last_problem_);
+  }
+
+  void handle(ReceiverEvent event) {
+    const std::lock_guard lock(mutex_);
+    if (limit_.reached()) return;
+    was_idle_ = false;
+    handled_at_ = now();
+    std::visit([this](auto& kind) { take(kind); }, event);
+    if (done_) finished_.notify_one();
+  }
+
+  void take(const auto& /*other*/) {}
+
+  void take(Arrival& arrival) {
+    Inbound& inbound = inbound_for(*arrival.stream);
+    inbound.heard = handled_at_;
+    inbound.orphaned = false;
+    tally_.count(inbound.row, arrival, handled_at_);
+    context_->emit({inbound.track, std::move(arrival.payload), arrival.timestamp, arrival.metadata,
+                    std::exchange(inbound.lost, 0)});
+    limit_.count(*inbound.track);
+    if (limit_.reached()) done_ = true;
+  }
+
+  void take(Gap& gap) {
+    Inbound& inbound = inbound_for(*gap.stream);
+    tally_.count(inbound.row, gap);
+    inbound.lost += gap.count;
+    // One line a second at most: a receiver that is too slow has gaps all the time.
+    if (handled_at_ < next_gap_warning_) return;
+    next_gap_warning_ = handled_at_ + 1s;
+    context_->report(LogLevel::warning,
+                     fmt::format("stream \"{}\" lost {} payloads: {}", inbound.track->name,
+                                 gap.count, to_string(gap.reason)));
+  }
+
+  void take(StreamEvent& event) {
+    if (event.change == StreamChange::ended) {
+      end(inbound_.find(event.stream->id));
+      return;
+    }
+    Inbound& inbound = inbound_for(*event.stream);
+    if (event.change != StreamChange::format_changed) return;
+    inbound.track = context_->change_track(
+        {inbound.track->id, inbound.track->name, event.stream->format, event.stream->attributes});
+    inbound.row = tally_.row_for(*inbound.track, *event.stream);
+  }
+
+  void take(ConnectionEvent& event) {
+    if (closing_) return;
+    report(*context_, "sender", event);
+    const bool had_sender = senders_.count() != 0;
+    senders_.update(event);
+    tally_.set_reconnects(senders_.reconnects());
+    last_problem_ = event.reason.empty() ? "" : " (" + event.reason + ")";
+    for (auto& [id, inbound] : inbound_) {
+      if (inbound.sender != event.peer) continue;
+      inbound.orphaned = !is_up(event.state);
+      if (inbound.orphaned) context_->stall_track(inbound.track, detail::describe("sender", event));
+    }
+    if (!had_sender || senders_.count() != 0) return;
+    alone_since_ = handled_at_;
+    if (event.state == ConnectionState::finished && !options_.stay) done_ = true;
+  }
+
+  /// A stream whose name was taken over while its sender was away gets a new track on its return.
+  Inbound& inbound_for(const StreamInfo& stream) {
+    if (const auto known = inbound_.find(stream.id); known != inbound_.end()) return known->second;
+    const auto track =
+        context_->add_track({{}, claim(stream.name), stream.format, stream.attributes});
+    limit_.add(*track);
+    names_[track->name] = stream.id;
+    return inbound_[stream.id] = {track, stream.sender, tally_.row_for(*track, stream),
+                                  handled_at_};
+  }
+
+  /// The first free one of NAME, NAME#2 and so on, ending an orphan that holds it.
+  std::string claim(const std::string& wanted) {
+    for (int number = 1;; ++number) {
+      std::string name = number == 1 ? wanted : fmt::format("{}#{}", wanted, number);
+      const auto taken = names_.find(name);
+      if (taken == names_.end()) return name;
+      if (const auto holder = inbound_.find(taken->second); holder->second.orphaned) {
+        end(holder);
+        return name;
+      }
+    }
+  }
+
+  void end(std::map<StreamId, Inbound>::iterator inbound) {
+    if (inbound == inbound_.end()) return;
+    context_->end_track(inbound->second.track);
+    names_.erase(inbound->second.track->name);
+    inbound_.erase(inbound);
+  }
+
+  graph::ReceiveOptions options_;
+  graph::Context* context_ = nullptr;
+  ReceiveTally tally_;
+  std::atomic<bool> done_ = false;
+  std::atomic<bool> closing_ = false;
+
+  std::mutex mutex_;  // Guards what follows, between the I/O thread and the node's own.
+  std::condition_variable finished_;
+  FrameLimit limit_;
+  Presence senders_;
+  std::map<StreamId, Inbound> inbound_;
+  std::map<std::string, StreamId> names_;
+  std::string last_problem_;
+  Instant alone_since_{};
+  Instant handled_at_{};
+  Instant next_gap_warning_{};
+  bool was_idle_ = true;
+
+  std::optional<Receiver> receiver_;  // Last, so that its callbacks end first.
+};
+
+}  // namespace
+
+}  // namespace framewire::detail
+
+std::unique_ptr<framewire::graph::Node> framewire::graph::make_receive(ReceiveOptions options) {
+  return std::make_unique<detail::ReceiveNode>(std::move(options));
+}

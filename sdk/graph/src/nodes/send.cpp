@@ -1,0 +1,207 @@
+#include <atomic>
+#include <map>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "convert/converter.hpp"
+#include "framewire/frame_time.hpp"
+#include "framewire/graph/nodes.hpp"
+#include "nodes/receiver_watch.hpp"
+#include "nodes/send_tally.hpp"
+#include "nodes/wire_format.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+using namespace std::chrono_literals;
+using graph::TrackChange;
+
+/// A call that waits for room returns this often, to see whether the node has given up.
+constexpr Duration kWaitSlice = 100ms;
+
+Duration default_deadline(const Format& format) {
+  const auto* video = std::get_if<VideoFormat>(&format);
+  if (video == nullptr || video->rate.numerator == 0) return 40ms;
+  return frame_offset(video->rate, 1);
+}
+
+/// Frames go out on their source's thread. The node's own thread sleeps until a receiver has been
+/// away for too long, or the last payloads are to be seen off.
+class SendNode final : public graph::Node {
+ public:
+  explicit SendNode(graph::SendNodeOptions options)
+      : options_(std::move(options)), watch_(options_.sender.to.size(), options_.timeout) {}
+
+  [[nodiscard]] graph::NodeTraits traits() const noexcept override {
+    return {.type = "send", .has_inputs = true, .has_thread = true};
+  }
+
+  Result<void> open(graph::Context& context) override {
+    context_ = &context;
+    auto wire = WireFormat::create(options_);
+    FRAMEWIRE_TRY(wire);
+    wire_ = *wire;
+    return {};
+  }
+
+  Result<void> start() override {
+    options_.sender.on_event = [this](const SenderEvent& event) { take(event); };
+    watch_.begin();
+    auto sender = Sender::open(context_->engine(), options_.sender);
+    FRAMEWIRE_TRY(sender);
+    sender_.emplace(std::move(*sender));
+    return {};
+  }
+
+  void wait_ready() override { watch_.wait_for_receivers(); }
+
+  Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
+                        TrackChange change) override {
+    if (change == TrackChange::added || change == TrackChange::changed) return announce(*track);
+    if (change != TrackChange::ended) return {};
+    auto ended = outbound_.extract(track->id);
+    return ended.mapped().converter ? send_converted(ended.mapped(), {track}) : Result<void>();
+  }
+
+  Result<void> on_frame(graph::Input /*input*/, const graph::Frame& frame) override {
+    Outbound& outbound = outbound_.at(frame.track->id);
+    tally_.note_activity();
+    return outbound.converter ? send_converted(outbound, frame)
+                              : send(outbound, frame.payload.share(), frame);
+  }
+
+  void on_inputs_ended() override { watch_.end_inputs(); }
+
+  Result<void> run() override {
+    while (!watch_.wait_for_end()) FRAMEWIRE_TRY(check_absence());
+    while (!sender_->flush(kWaitSlice) && !watch_.has_given_up()) FRAMEWIRE_TRY(check_absence());
+    if (tally_.has_begun()) tally_.note_activity();
+    return {};
+  }
+
+  Result<void> finish() override {
+    closing_ = true;
+    if (sender_) sender_->close();
+    return {};
+  }
+
+  void interrupt() noexcept override { watch_.stop(); }
+
+  void describe(graph::NodeStatus& status) const override {
+    if (!sender_) return;
+    status.listening_urls = sender_->listening_urls();
+    status.reconnects = watch_.reconnects();
+    tally_.describe(sender_->status(), status);
+  }
+
+ private:
+  struct Outbound {
+    Stream stream;
+    std::unique_ptr<Converter> converter{};
+    std::optional<Duration> deadline{};
+  };
+
+  Result<void> announce(const graph::Track& track) {
+    auto wire = wire_.choose(track);
+    FRAMEWIRE_TRY(wire);
+    if (!wire->notice.empty()) context_->report(LogLevel::info, wire->notice);
+    const SlowReceiver policy = options_.slow_receiver.value_or(
+        track.pace == graph::Pace::live ? SlowReceiver::drop : SlowReceiver::wait);
+
+    auto known = outbound_.find(track.id);
+    if (known == outbound_.end()) {
+      auto stream = sender_->add_stream({track.name, wire->format, track.attributes, policy});
+      FRAMEWIRE_TRY(stream);
+      known = outbound_.emplace(track.id, Outbound{std::move(*stream)}).first;
+    } else {
+      FRAMEWIRE_TRY(known->second.stream.set_format(wire->format, track.attributes));
+    }
+    Outbound& outbound = known->second;
+    auto converter = Converter::create(track.format, wire->format);
+    FRAMEWIRE_TRY(converter);
+    outbound.converter = std::move(*converter);
+    outbound.deadline = options_.deadline;
+    if (!outbound.deadline && track.pace != graph::Pace::unpaced) {
+      outbound.deadline = default_deadline(track.format);
+    }
+    tally_.set_deadline(track.name, outbound.deadline);
+    if (policy == SlowReceiver::wait) watch_.need_all();
+    return {};
+  }
+
+  /// A frame without a payload drains the converter.
+  Result<void> send_converted(Outbound& outbound, const graph::Frame& frame) {
+    if (!frame.payload && !outbound.converter->holds_samples()) return {};
+    auto buffer = patiently([&] { return outbound.stream.loan(kWaitSlice); });
+    if (!buffer) return unless_given_up(buffer.error());
+    const auto converted = outbound.converter->convert(frame.payload, frame.timestamp, *buffer);
+    FRAMEWIRE_TRY(converted);
+    if (buffer->bytes().empty()) return {};
+    return send(outbound, Payload(std::move(*buffer)), {{}, {}, *converted, frame.metadata});
+  }
+
+  Result<void> send(Outbound& outbound, Payload payload, const graph::Frame& frame) {
+    const SendOptions options{.timestamp = frame.timestamp,
+                              .deadline = outbound.deadline,
+                              .metadata = frame.metadata.bytes(),
+                              .timeout = kWaitSlice};
+    // A send that fails leaves the payload with its caller.
+    const auto sent = patiently([&] { return outbound.stream.send(std::move(payload), options); });
+    return sent ? Result<void>() : unless_given_up(sent.error());
+  }
+
+  template <typename Attempt>
+  auto patiently(Attempt attempt) -> decltype(attempt()) {
+    for (;;) {
+      auto result = attempt();
+      if (result || result.error().code() != Errc::full || watch_.has_given_up()) return result;
+    }
+  }
+
+  static Result<void> unless_given_up(const Error& error) {
+    return error.code() == Errc::full ? Result<void>() : error;
+  }
+
+  Result<void> check_absence() {
+    if (!watch_.timed_out()) return {};
+    const auto connected = sender_->wait_connected({});
+    if (connected) return {};
+    return fail(Errc::timed_out, "timed out after {} without a receiver: {}",
+                describe_duration(options_.timeout), connected.error().message());
+  }
+
+  // On the I/O thread.
+  void take(const SenderEvent& event) {
+    if (const auto* declined = std::get_if<StreamDeclined>(&event)) {
+      context_->report(LogLevel::warning, "a receiver declines a stream: " + declined->reason);
+    }
+    const auto* connection = std::get_if<ConnectionEvent>(&event);
+    if (connection == nullptr || closing_) return;
+    const bool on_air = tally_.has_begun();
+    if (is_up(connection->state)) {
+      tally_.note_arrival(connection->peer, on_air ? sender_->status() : Status());
+    }
+    const bool lacks_one = watch_.update(*connection);
+    report(*context_, "receiver", *connection);
+    context_->set_trouble(on_air && lacks_one ? detail::describe("receiver", *connection) : "");
+  }
+
+  graph::SendNodeOptions options_;
+  graph::Context* context_ = nullptr;
+  WireFormat wire_;
+  ReceiverWatch watch_;
+  SendTally tally_;
+  std::atomic<bool> closing_ = false;
+  std::optional<Sender> sender_;  // After what its callbacks use.
+  std::map<graph::TrackId, Outbound> outbound_;
+};
+
+}  // namespace
+
+}  // namespace framewire::detail
+
+std::unique_ptr<framewire::graph::Node> framewire::graph::make_send(SendNodeOptions options) {
+  return std::make_unique<detail::SendNode>(std::move(options));
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "framewire/graph/status.hpp"
+
+namespace framewire::detail {
+
+/// What a `send` node adds to the library's counts. Thread-safe.
+class SendTally {
+ public:
+  void set_deadline(const std::string& stream, std::optional<Duration> deadline);
+  void note_activity() noexcept;
+  [[nodiscard]] bool has_begun() const noexcept { return first_.load() != Instant(); }
+
+  /// What passed before a receiver first came is not its loss. Later calls for it do nothing.
+  void note_arrival(PeerId receiver, const Status& sender);
+
+  void describe(const Status& sender, graph::NodeStatus& status) const;
+
+ private:
+  std::atomic<Instant> first_{};
+  std::atomic<Instant> last_{};
+
+  mutable std::mutex mutex_;
+  std::map<PeerId, std::map<StreamId, std::uint64_t>> before_joining_;
+  std::map<std::string, std::optional<Duration>> deadlines_;
+};
+
+}  // namespace framewire::detail

@@ -1,0 +1,32 @@
+#include "signals/frame_pool.hpp"
+
+#include <algorithm>
+
+#include "base/errors.hpp"
+
+namespace framewire::detail {
+
+FramePool::FramePool(std::uint64_t buffer_bytes, graph::Pace pace)
+    : options_{.buffer_bytes = buffer_bytes, .depth = buffer_bytes >= (1U << 20U) ? 8U : 64U} {
+  constexpr std::uint64_t kMostBytes = std::uint64_t{2} << 30U;
+  const std::uint64_t fitting = kMostBytes / (buffer_bytes * options_.depth);
+  most_pools_ = pace == graph::Pace::unpaced ? 1 : std::clamp<std::size_t>(fitting, 2, 256);
+}
+
+Result<Buffer> FramePool::loan(const graph::Context& context) {
+  for (const Pool& pool : pools_) {
+    if (auto buffer = pool.loan()) return buffer;
+  }
+  if (pools_.size() < most_pools_) {
+    auto pool = Pool::create(options_);
+    FRAMEWIRE_TRY(pool);
+    return pools_.emplace_back(std::move(*pool)).loan();
+  }
+  while (!context.stopping()) {
+    auto buffer = pools_.back().loan(std::chrono::milliseconds(100));
+    if (buffer || buffer.error().code() != Errc::full) return buffer;
+  }
+  return Buffer();
+}
+
+}  // namespace framewire::detail
