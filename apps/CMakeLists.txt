@@ -1,0 +1,3 @@
+if(FRAMEWIRE_WITH_FFMPEG)
+  add_subdirectory(framewire)
+endif()

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "framewire/time.hpp"
+
+// One function for each subcommand, in a file of its name. main.cpp fills in their arguments.
+namespace framewire::command {
+
+enum class Exit : std::uint8_t {
+  ok = 0,
+  failure = 1,  ///< Loss, corruption or a failure at run time.
+  usage = 2,    ///< A wrong call, file or graph.
+};
+
+/// What `send` and `recv` both take.
+struct LinkArguments {
+  std::optional<std::uint64_t> frames{};
+  std::string ancillary{};
+  std::string report{};
+  Duration timeout = kForever;
+  std::string redundant{};
+  bool quiet = false;
+};
+
+struct SendArguments {
+  std::string source{};
+  std::vector<std::string> urls{};
+  std::string format{};
+  std::string pixel_format{};
+  bool fast = false;
+  bool loop = false;
+  LinkArguments link{};
+};
+Exit send(const SendArguments& arguments);
+
+struct RecvArguments {
+  std::string url{};
+  std::string output{};
+  bool verify = false;
+  bool stay = false;
+  bool overwrite = false;
+  LinkArguments link{};
+};
+Exit recv(const RecvArguments& arguments);
+
+}  // namespace framewire::command

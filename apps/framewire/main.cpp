@@ -1,0 +1,122 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <exception>
+
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "framewire/engine.hpp"
+
+namespace framewire::command {
+
+namespace {
+
+std::uint64_t parse_frames(const std::string& text) {
+  const std::uint64_t frames = detail::parse_unsigned(text).value_or(0);
+  if (frames == 0) throw CLI::ValidationError("--frames", text + " is not a whole number above 0");
+  return frames;
+}
+
+Duration parse_timeout(const std::string& text) {
+  constexpr double kMostSeconds = 1e9;
+  double seconds = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, seconds).ptr == end && seconds > 0 &&
+      seconds <= kMostSeconds) {
+    return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+  }
+  throw CLI::ValidationError("--timeout", text + " is not a number of seconds above 0");
+}
+
+void add_link_options(CLI::App& app, LinkArguments& link, const std::string& ancillary_help) {
+  app.add_option_function<std::string>(
+         "--frames", [&link](const std::string& text) { link.frames = parse_frames(text); },
+         "End after this many video frames")
+      ->type_name("N");
+  app.add_option("--anc", link.ancillary, ancillary_help)->type_name("FILE.riff");
+  app.add_option("--report", link.report, "Write the counts and latencies as JSON")
+      ->type_name("FILE");
+  app.add_option_function<std::string>(
+         "--timeout", [&link](const std::string& text) { link.timeout = parse_timeout(text); },
+         "Give up after this long without a peer")
+      ->type_name("SECONDS");
+  app.add_option("--redundant", link.redundant, "A second path to the same peer")->type_name("URL");
+  app.add_flag("--quiet", link.quiet, "Print only warnings and errors");
+}
+
+void add_send(CLI::App& program, Exit& exit) {
+  const auto arguments = std::make_shared<SendArguments>();
+  CLI::App& app = *program.add_subcommand("send", "Send a file or a test signal");
+  app.add_option("SOURCE", arguments->source,
+                 "A file that FFmpeg reads, - for standard input, bars or pattern")
+      ->type_name("")
+      ->required();
+  app.add_option("URL", arguments->urls, "One or more receivers, such as tcp://127.0.0.1:5000")
+      ->type_name("")
+      ->required();
+  app.add_option("--format", arguments->format,
+                 "Of bars or pattern: 1080p60 (the default), 2160p59.94, 1080i50, ...")
+      ->type_name("F");
+  app.add_option("--pixel-format", arguments->pixel_format,
+                 "Send video as pgroup, v210 or one of FFmpeg's layouts")
+      ->type_name("P");
+  app.add_flag("--fast", arguments->fast, "Send as fast as the receiver takes, with no deadline");
+  app.add_flag("--loop", arguments->loop, "Start the files again at their ends");
+  add_link_options(app, arguments->link, "Send one of this file's ancillary payloads a frame");
+  app.callback([arguments, &exit] { exit = send(*arguments); });
+}
+
+void add_recv(CLI::App& program, Exit& exit) {
+  const auto arguments = std::make_shared<RecvArguments>();
+  CLI::App& app = *program.add_subcommand("recv", "Receive, and record, check or just count");
+  app.add_option("URL", arguments->url, "Where to listen, such as tcp://127.0.0.1:5000")
+      ->type_name("")
+      ->required();
+  app.add_option(
+         "OUTPUT", arguments->output,
+         "A .nut, .mkv, .mov, .y4m, .wav, .raw or .png file, or - for NUT on standard output")
+      ->type_name("");
+  app.add_flag("--verify", arguments->verify, "Check every byte of bars, tone and pattern");
+  app.add_flag("--stay", arguments->stay, "Wait for the next sender when one has finished");
+  app.add_flag("--overwrite", arguments->overwrite, "Replace output files that exist");
+  add_link_options(app, arguments->link, "Record ancillary payloads to this file");
+  app.callback([arguments, &exit] { exit = recv(*arguments); });
+}
+
+Exit run_program(int count, char** words) {
+  Exit exit = Exit::ok;
+  CLI::App program("Moves uncompressed video, audio and ancillary data between programs and hosts.",
+                   "framewire");
+  program.set_version_flag("--version", "framewire " + std::string(version()));
+  program.require_subcommand(0, 1);
+  add_send(program, exit);
+  add_recv(program, exit);
+  try {
+    program.parse(count, words);
+  } catch (const CLI::Success& help) {
+    program.exit(help);
+    return Exit::ok;
+  } catch (const CLI::ParseError& error) {
+    say(std::string(error.what()) + " (see --help)");
+    return Exit::usage;
+  }
+  if (!program.get_subcommands().empty()) return exit;
+  std::fputs(program.help().c_str(), stderr);
+  return Exit::usage;
+}
+
+}  // namespace
+
+}  // namespace framewire::command
+
+int main(int count, char** words) {
+  namespace command = framewire::command;
+  try {
+    return static_cast<int>(command::run_program(count, words));
+  } catch (const std::exception& exception) {
+    command::say(exception.what());
+    return static_cast<int>(command::Exit::failure);
+  }
+}

@@ -1,0 +1,57 @@
+#include "report.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace framewire::command {
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double microseconds(Duration duration) {
+  return std::chrono::duration<double, std::micro>(duration).count();
+}
+
+Json stream_json(const graph::StreamCounts& stream) {
+  return {{"name", stream.name},
+          {"peer", stream.peer},
+          {"format", to_string(stream.format)},
+          {"delivered", stream.delivered},
+          {"late", stream.late},
+          {"dropped", stream.dropped},
+          {"corrupt", stream.corrupt},
+          {"unconfirmed", stream.unconfirmed},
+          {"bytes", stream.bytes},
+          {"copied_bytes", stream.copied_bytes},
+          {"latency_us",
+           {{"p50", microseconds(stream.latency.p50)},
+            {"p99", microseconds(stream.latency.p99)},
+            {"max", microseconds(stream.latency.max)}}}};
+}
+
+Json path_json(const PeerStatus& peer, const PathStatus& path) {
+  return {{"peer", peer.name},
+          {"url", path.url},
+          {"address", path.peer_address},
+          {"adapter", path.adapter},
+          {"detail", path.detail}};
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary, const Result<void>& result) {
+  Json report{{"adapter", summary.adapter},
+              {"seconds", std::chrono::duration<double>(summary.active).count()},
+              {"gbps", summary.gbps()},
+              {"reconnects", summary.reconnects},
+              {"streams", Json::array()},
+              {"paths", Json::array()}};
+  for (const auto& stream : summary.streams) report["streams"].push_back(stream_json(stream));
+  for (const PeerStatus& peer : summary.peers) {
+    for (const PathStatus& path : peer.paths) report["paths"].push_back(path_json(peer, path));
+  }
+  if (!result) report["error"] = result.error().message();
+  return report.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace framewire::command

@@ -1,0 +1,75 @@
+#include "base/errors.hpp"
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "framewire/graph/nodes.hpp"
+#include "session.hpp"
+
+namespace framewire::command {
+
+namespace {
+
+using detail::fail;
+
+bool is_generated(const SendArguments& arguments) {
+  return arguments.source == "bars" || arguments.source == "pattern";
+}
+
+/// It is made in the layout that was asked for, so nothing is left for the sender to convert.
+Result<std::unique_ptr<graph::Node>> generator(const SendArguments& arguments) {
+  graph::GeneratorOptions options{.frames = arguments.link.frames, .fast = arguments.fast};
+  if (!arguments.format.empty()) {
+    const auto format = VideoFormat::parse(arguments.format);
+    if (!format) return format.error().within("--format");
+    options.format = *format;
+  }
+  if (detail::lower_case(arguments.pixel_format) == "pgroup") {
+    options.format.pixels = PixelFormat::pgroup_422_10;
+  } else if (!arguments.pixel_format.empty()) {
+    const auto pixels = parse_pixel_format(arguments.pixel_format);
+    if (!pixels) return pixels.error().within("--pixel-format");
+    options.format.pixels = *pixels;
+  }
+  return arguments.source == "bars" ? graph::make_bars(options) : graph::make_pattern(options);
+}
+
+Result<std::unique_ptr<graph::Node>> source(const SendArguments& arguments) {
+  if (is_generated(arguments)) return generator(arguments);
+  if (!arguments.format.empty()) {
+    return fail(Errc::invalid_argument, "--format is for bars and pattern; a file has its own");
+  }
+  return graph::make_file(
+      {arguments.source, arguments.link.frames, arguments.fast, arguments.loop});
+}
+
+Result<void> build_sender(graph::Graph& graph, const SendArguments& arguments) {
+  const LinkArguments& link = arguments.link;
+  if (!link.redundant.empty() && arguments.urls.size() > 1) {
+    return fail(Errc::invalid_argument, "--redundant is a second path to one receiver, not to {}",
+                arguments.urls.size());
+  }
+  graph::SendNodeOptions options{.timeout = link.timeout};
+  if (!is_generated(arguments)) options.pixel_format = arguments.pixel_format;
+  for (const std::string& url : arguments.urls) options.sender.to.emplace_back(url, link.redundant);
+
+  auto node = source(arguments);
+  FRAMEWIRE_TRY(node);
+  FRAMEWIRE_TRY(graph.add("source", std::move(*node)));
+  FRAMEWIRE_TRY(graph.add("send", graph::make_send(std::move(options))));
+  if (link.ancillary.empty()) return graph.link({"source", "send"});
+  FRAMEWIRE_TRY(graph.add("anc", graph::make_ancillary({link.ancillary, arguments.loop})));
+  FRAMEWIRE_TRY(graph.link({"source", "anc"}));
+  return graph.link({"anc", "send"});
+}
+
+}  // namespace
+
+Exit send(const SendArguments& arguments) {
+  const LinkArguments& link = arguments.link;
+  SessionOptions session{link.report, link.quiet, {link.ancillary}, arguments.urls};
+  if (!is_generated(arguments) && arguments.source != "-")
+    session.files.push_back(arguments.source);
+  session.urls.push_back(link.redundant);
+  return run_graph(session, [&](graph::Graph& graph) { return build_sender(graph, arguments); });
+}
+
+}  // namespace framewire::command

@@ -1,0 +1,116 @@
+#include "session.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "base/errors.hpp"
+#include "console.hpp"
+#include "report.hpp"
+#include "signals.hpp"
+
+extern "C" {
+#include <libavutil/log.h>
+}
+
+namespace framewire::command {
+
+namespace {
+
+using detail::fail;
+
+bool same_file(const std::string& left, const std::string& right) {
+  std::error_code absent;
+  return left == right || std::filesystem::equivalent(left, right, absent);
+}
+
+/// Appending nothing proves that the file can be written, and harms nothing.
+Result<void> write_report(const std::string& path, const std::string& text, const char* mode) {
+  if (path.empty()) return {};
+  std::FILE* file = path == "-" ? stdout : std::fopen(path.c_str(), mode);
+  if (file != nullptr) {
+    const bool written = std::fputs(text.c_str(), file) >= 0;
+    if ((file == stdout ? std::fflush(file) : std::fclose(file)) == 0 && written) return {};
+  }
+  return fail(Errc::invalid_argument, "cannot write the report \"{}\": {}", path,
+              std::generic_category().message(errno));
+}
+
+Result<void> claim_files(const SessionOptions& options) {
+  std::vector<std::string> files = options.files;
+  files.push_back(options.report);
+  std::erase(files, "");
+  for (auto file = files.begin(); file != files.end(); ++file) {
+    if (std::any_of(files.begin(), file,
+                    [&](const auto& other) { return same_file(*file, other); })) {
+      return fail(Errc::invalid_argument, "\"{}\" is named for two purposes", *file);
+    }
+  }
+  return write_report(options.report, "", "a");
+}
+
+bool asks_for_any_port(const std::string& url) {
+  return url.substr(0, url.find('?')).ends_with(":0");
+}
+
+void announce_ports(const SessionOptions& options, const graph::GraphStatus& status) {
+  if (options.quiet && std::none_of(options.urls.begin(), options.urls.end(), asks_for_any_port)) {
+    return;
+  }
+  for (const graph::NodeStatus& node : status.nodes) {
+    for (const std::string& url : node.listening_urls) say("listening at " + url);
+  }
+}
+
+void wait_for_end(graph::Graph& graph, bool quiet) {
+  const bool live = !quiet && has_terminal();
+  while (!graph.wait(live ? std::chrono::milliseconds(250) : kForever)) {
+    show_status(status_line(summarize(graph.status())));
+  }
+  show_status({});
+}
+
+Exit conclude(const SessionOptions& options, const graph::Graph& graph) {
+  const graph::GraphStatus status = graph.status();
+  const Summary summary = summarize(status);
+  const Result<void> result = graph.result();
+  for (const graph::StreamCounts& stream : summary.streams) {
+    const bool lost = stream.dropped != 0 || stream.corrupt != 0;
+    if (result && (lost || !options.quiet)) say(stream_line(stream));
+  }
+  if (!result) say(result.error().message());
+  const auto written = write_report(options.report, to_json(summary, result), "w");
+  if (!written) say(written.error().message());
+  return result && written && !status.has_loss() ? Exit::ok : Exit::failure;
+}
+
+}  // namespace
+
+Exit run_graph(const SessionOptions& options,
+               const std::function<Result<void>(graph::Graph&)>& build) {
+  take_over_signals();
+  av_log_set_level(AV_LOG_QUIET);  // The nodes say what matters, in one line.
+  // The nodes tell of connections and loss themselves.
+  const auto engine = Engine::create(
+      {.log = [](LogLevel, std::string_view line) { say(line); }, .log_level = LogLevel::error});
+  if (!engine) return refuse(engine.error());
+
+  const auto print = [&options](const graph::Event& event) {
+    if (!event.state && (event.level >= LogLevel::warning || !options.quiet)) say(event.text);
+  };
+  graph::Graph graph(*engine, {.on_event = print});
+  const SignalWatch signals([&graph] { graph.stop(); });
+  if (const auto built = build(graph); !built) return refuse(built.error());
+  if (const auto claimed = claim_files(options); !claimed) return refuse(claimed.error());
+  if (const auto started = graph.start(); !started) {
+    (void)write_report(options.report, to_json({}, started), "w");
+    return refuse(started.error());
+  }
+  announce_ports(options, graph.status());
+  wait_for_end(graph, options.quiet);
+  return conclude(options, graph);
+}
+
+}  // namespace framewire::command

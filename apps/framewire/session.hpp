@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "commands.hpp"
+#include "framewire/graph/graph.hpp"
+
+namespace framewire::command {
+
+struct SessionOptions {
+  std::string report{};
+  bool quiet = false;
+  /// The files that the graph reads or writes, which the report must not replace.
+  std::vector<std::string> files{};
+  /// The URLs that the user gave. Where one has port 0, even a quiet run says which it got.
+  std::vector<std::string> urls{};
+};
+
+/// Runs the graph that `build` makes to its end or to a signal, with all that a user sees of it.
+Exit run_graph(const SessionOptions& options,
+               const std::function<Result<void>(graph::Graph&)>& build);
+
+}  // namespace framewire::command

@@ -1,0 +1,58 @@
+#include "signals.hpp"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdlib>
+#include <optional>
+
+#include "console.hpp"
+
+namespace framewire::command {
+
+namespace {
+
+sigset_t stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  return signals;
+}
+
+}  // namespace
+
+void take_over_signals() {
+  const sigset_t signals = stop_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+SignalWatch::SignalWatch(std::function<void()> stop)
+    : stop_(std::move(stop)), thread_([this] { watch(); }) {}
+
+SignalWatch::~SignalWatch() {
+  leaving_ = true;
+  pthread_kill(thread_.native_handle(), SIGINT);
+  thread_.join();
+}
+
+void SignalWatch::watch() {
+  using std::chrono::steady_clock;
+  const sigset_t signals = stop_signals();
+  std::optional<steady_clock::time_point> first;
+  for (int number = 0; sigwait(&signals, &number) == 0 && !leaving_;) {
+    if (!first) {
+      first = steady_clock::now();
+      stop_();
+    } else if (steady_clock::now() - *first > std::chrono::seconds(2)) {
+      // Not sooner, as supervisors often signal a process and then its group.
+      say("stopping at once; the output may be unfinished");
+      std::_Exit(static_cast<int>(Exit::failure));
+    }
+  }
+}
+
+}  // namespace framewire::command
