@@ -49,7 +49,8 @@ Result<Slots> Admission::make_slots(std::uint64_t list_bytes) {
   const bool as_list = intake_->delivery == Delivery::list && list_bytes != 0 && !in_user_memory;
   const auto shape =
       BlockShape::of(max_payload_bytes(version_.info->format), intake_->alignment_bytes);
-  const std::uint64_t slot_bytes = as_list ? list_bytes : shape.stride_bytes();
+  // A stream of empty payloads has buffers of no size, and the budget is divided by this.
+  const auto slot_bytes = std::max<std::uint64_t>(as_list ? list_bytes : shape.stride_bytes(), 1);
 
   const auto depth = choose_depth(slot_bytes);
   FRAMEWIRE_TRY(depth);
