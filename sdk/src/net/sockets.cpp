@@ -16,17 +16,11 @@ bool set_socket_number(int socket, int level, int option, int value) {
   return ::setsockopt(socket, level, option, &value, sizeof value) == 0;
 }
 
-Result<Descriptor> open_stream_socket(const SocketAddress& address, const Url& url) {
-  Descriptor socket(::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+Result<Descriptor> open_socket(int type, const SocketAddress& address, const Url& url) {
+  Descriptor socket(::socket(address.family(), type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
   if (!socket) return system_error("cannot open a socket", errno);
   if (!address.is_internet()) return socket;
 
-  // Accepted sockets inherit all of these from their listener.
-  set_socket_number(socket.get(), IPPROTO_TCP, TCP_NODELAY, 1);
-  // BBR paces every packet, which costs CPU and latency. A host may forbid the change.
-  constexpr std::string_view kCongestionControl = "cubic";
-  ::setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, kCongestionControl.data(),
-               kCongestionControl.size());
   if (url.dscp) {
     // An IPv6 listener marks its IPv4 connections by the first.
     const int traffic_class = *url.dscp << 2;
@@ -41,6 +35,18 @@ Result<Descriptor> open_stream_socket(const SocketAddress& address, const Url& u
                    static_cast<socklen_t>(url.bind.size())) != 0) {
     return system_error(fmt::format("cannot bind to interface {}", printable(url.bind)), errno);
   }
+  return socket;
+}
+
+Result<Descriptor> open_stream_socket(const SocketAddress& address, const Url& url) {
+  // Accepted sockets inherit all of its options from their listener.
+  auto socket = open_socket(SOCK_STREAM, address, url);
+  if (!socket || !address.is_internet()) return socket;
+  set_socket_number(socket->get(), IPPROTO_TCP, TCP_NODELAY, 1);
+  // BBR paces every packet, which costs CPU and latency. A host may forbid the change.
+  constexpr std::string_view kCongestionControl = "cubic";
+  ::setsockopt(socket->get(), IPPROTO_TCP, TCP_CONGESTION, kCongestionControl.data(),
+               kCongestionControl.size());
   return socket;
 }
 
@@ -65,6 +71,17 @@ Error connect_error(const SocketAddress& address, int number) {
                 address.is_internet() ? address.to_string() : "that name");
   }
   return system_error(fmt::format("cannot connect to {}", address.to_string()), number);
+}
+
+Result<void> connect_from_bind(int socket, const SocketAddress& address, const Url& url) {
+  const auto local = address.is_internet() ? SocketAddress::numeric(url.bind, 0) : std::nullopt;
+  if (local && ::bind(socket, local->get(), local->length()) != 0) {
+    return system_error(fmt::format("cannot reach {} from {}", address.host(), url.bind), errno);
+  }
+  if (::connect(socket, address.get(), address.length()) != 0 && errno != EINPROGRESS) {
+    return connect_error(address, errno);
+  }
+  return {};
 }
 
 }  // namespace
@@ -102,13 +119,7 @@ Result<Descriptor> start_connecting(const SocketAddress& address, const Url& url
   FRAMEWIRE_TRY(socket);
   // Neither this socket's own port nor its remains keep a listener from that port.
   set_socket_number(socket->get(), SOL_SOCKET, SO_REUSEADDR, 1);
-  const auto local = address.is_internet() ? SocketAddress::numeric(url.bind, 0) : std::nullopt;
-  if (local && ::bind(socket->get(), local->get(), local->length()) != 0) {
-    return system_error(fmt::format("cannot reach {} from {}", address.host(), url.bind), errno);
-  }
-  if (::connect(socket->get(), address.get(), address.length()) != 0 && errno != EINPROGRESS) {
-    return connect_error(address, errno);
-  }
+  FRAMEWIRE_TRY(connect_from_bind(socket->get(), address, url));
   return socket;
 }
 
@@ -131,6 +142,20 @@ Result<Descriptor> accept_from(int listener) {
     if (socket || errno == EAGAIN) return socket;
     if (errno != ECONNABORTED) return system_error("cannot accept a connection", errno);
   }
+}
+
+Result<Descriptor> listen_for_datagrams(const SocketAddress& address, const Url& url) {
+  auto socket = open_socket(SOCK_DGRAM, address, url);
+  FRAMEWIRE_TRY(socket);
+  if (::bind(socket->get(), address.get(), address.length()) != 0) return listen_error(url, errno);
+  return socket;
+}
+
+Result<Descriptor> connect_for_datagrams(const SocketAddress& address, const Url& url) {
+  auto socket = open_socket(SOCK_DGRAM, address, url);
+  FRAMEWIRE_TRY(socket);
+  FRAMEWIRE_TRY(connect_from_bind(socket->get(), address, url));
+  return socket;
 }
 
 }  // namespace framewire::detail

@@ -5,7 +5,7 @@
 #include "net/socket_address.hpp"
 #include "net/url.hpp"
 
-// Non-blocking stream sockets that obey a URL's bind=, dscp= and family=.
+// Non-blocking sockets that obey a URL's bind=, dscp= and family=.
 
 namespace framewire::detail {
 
@@ -22,5 +22,8 @@ Result<bool> connect_outcome(int socket, const SocketAddress& address);
 
 /// An empty descriptor when nobody is waiting.
 Result<Descriptor> accept_from(int listener);
+
+Result<Descriptor> listen_for_datagrams(const SocketAddress& address, const Url& url);
+Result<Descriptor> connect_for_datagrams(const SocketAddress& address, const Url& url);
 
 }  // namespace framewire::detail
