@@ -2,6 +2,7 @@
 
 #include "adapter/adapter.hpp"
 #include "adapters/fabric/fabric_adapter.hpp"
+#include "adapters/cdi/cdi_kind.hpp"
 #include "adapters/tcp/tcp_adapter.hpp"
 #include "adapters/verbs/verbs_adapter.hpp"
 #include "connection/kind.hpp"
@@ -28,8 +29,9 @@ Adapters make_adapters([[maybe_unused]] const LibraryPaths& libraries) {
   return adapters;
 }
 
-ConnectionKinds make_foreign_kinds([[maybe_unused]] const LibraryPaths& libraries) {
+ConnectionKinds make_foreign_kinds(const LibraryPaths& libraries) {
   ConnectionKinds kinds;
+  kinds.push_back(make_cdi_kind(libraries));
   return kinds;
 }
 

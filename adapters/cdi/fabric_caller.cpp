@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "adapters/cdi/caller.hpp"
+#include "adapters/cdi/collector.hpp"
+#include "base/errors.hpp"
+#include "probe/cdi/receiver_handshake.hpp"
+
+namespace framewire::detail::cdi_wire {
+namespace {
+
+SocketAddress without_port(in_addr host) { return address_of({AF_INET, 0, host, {}}); }
+
+class FabricCaller final : public Caller {
+ public:
+  FabricCaller(Lobby& lobby, const Datagram& first)
+      : lobby_(lobby),
+        source_(first.source),
+        reply_to_(first.source),
+        local_(first.destination),
+        handshake_(
+            {.origin = {.ip = without_port(local_).host(), .control_port = lobby.settings.url.port},
+             .version = lobby.settings.version,
+             .stage_timeout = lobby.options.stage_timeout,
+             .silence_timeout = silence_timeout_of(lobby.options)}) {}
+
+  ~FabricCaller() override { set_probing(false); }
+
+  void on_datagram(const Datagram& datagram, Instant now) override {
+    const std::optional<wire::ControlPacket> packet = wire::decode_control(datagram.bytes);
+    if (!packet) return;
+    if (!packet->version.hears_at_source_port()) {
+      reply_to_.sin_port = htons(packet->origin.control_port);
+    }
+    if (packet->command == wire::Command::reset) {
+      close({ConnectionState::disconnected, std::string(describe(wire::Failure::reset))});
+      is_attempting_ = true;
+    }
+    handshake_.on_packet(*packet, now);
+    send_replies();
+  }
+
+  void on_unreachable() override { handshake_.fail(wire::Failure::unreachable); }
+
+  Instant step(Instant now) override {
+    const Result<Instant> due = advance(now);
+    if (!due) {
+      handshake_.fail(wire::Failure::data_path);
+      end(std::string(due.error().message()));
+    } else if (is_gone()) {
+      end(lobby_.settings.explain(handshake_.failure(), handshake_.version()));
+    }
+    send_replies();
+    return due ? std::min(*due, handshake_.next_deadline()) : kNever;
+  }
+
+  void leave() override { close({ConnectionState::finished, "the receiver has closed"}); }
+
+  [[nodiscard]] bool is_connected() const override { return collector_.has_value(); }
+  [[nodiscard]] bool is_gone() const override { return handshake_.phase() == Phase::gone; }
+
+ private:
+  using Phase = wire::ReceiverHandshake::Phase;
+
+  // A data path costs memory, and anyone can ask for one. The others wait for their turn.
+  static constexpr std::size_t kMostProbing = 16;
+  static constexpr std::size_t kMostMessagesPerStep = 128;
+  // The SDK sends each probe packet when the last has been read, and allows 3 s for all 1000.
+  static constexpr Duration kProbePollInterval = std::chrono::microseconds(50);
+
+  Result<Instant> advance(Instant now) {
+    if (handshake_.phase() == Phase::opening && lobby_.probing < kMostProbing) {
+      FRAMEWIRE_TRY(open(now));
+    }
+    Result<Instant> due = reader_ ? read(now) : kNever;
+    handshake_.on_timer(now);
+    return due;
+  }
+
+  Result<void> open(Instant now) {
+    FRAMEWIRE_TRY(lobby_.host.admit(peer_at(source_)));
+    auto opened = lobby_.settings.provider->open_reader(without_port(local_));
+    FRAMEWIRE_TRY(opened);
+    reader_ = std::move(opened->link);
+    set_probing(true);
+    handshake_.on_opened(opened->gid, now);
+    return {};
+  }
+
+  // Not reading is what holds the sender back while the application has no room.
+  [[nodiscard]] bool is_held_up() const { return collector_ && collector_->is_waiting(); }
+
+  Result<Instant> read(Instant now) {
+    std::size_t count = 0;
+    while (count < kMostMessagesPerStep && !is_held_up()) {
+      const auto messages = reader_->read(now);
+      FRAMEWIRE_TRY(messages);
+      if (messages->empty()) break;
+      count += messages->size();
+      for (const wire::Bytes message : *messages) FRAMEWIRE_TRY(take(message, now));
+    }
+    if (count > 0 || is_held_up()) handshake_.on_data(now);
+
+    Result<Instant> due = collector_ ? collector_->step(now) : kNever;
+    if (!due || is_held_up()) return due;
+    return std::min(
+        {*due, reader_->next_poll(now), is_probing_ ? now + kProbePollInterval : kNever});
+  }
+
+  Result<void> take(wire::Bytes message, Instant now) {
+    if (collector_) {
+      collector_->on_message(message, now);
+      return {};
+    }
+    handshake_.on_probe_packet(now);
+    if (handshake_.phase() != Phase::connected) return {};
+    const PeerInfo peer = peer_at(source_);
+    FRAMEWIRE_TRY(lobby_.host.admit(peer));
+    set_probing(false);
+    is_attempting_ = false;
+    collector_.emplace(
+        lobby_.host, peer, lobby_.settings.path_status(address_of(source_), handshake_.version()),
+        wire::Reassembler::Settings{.protocol = handshake_.version().layouts(),
+                                    .stall_timeout = silence_timeout_of(lobby_.options)},
+        lobby_.worker);
+    return {};
+  }
+
+  void end(const std::string& reason) {
+    if (std::exchange(is_attempting_, false)) {
+      lobby_.host.on_failed_attempt(
+          {ConnectionState::disconnected, address_of(source_).to_string() + ": " + reason});
+    }
+    close({ConnectionState::disconnected, reason});
+  }
+
+  void close(const Departure& departure) {
+    if (collector_) collector_->go_down(departure);
+    collector_.reset();
+    reader_.reset();
+    set_probing(false);
+  }
+
+  void set_probing(bool probing) {
+    if (std::exchange(is_probing_, probing) == probing) return;
+    lobby_.probing = probing ? lobby_.probing + 1 : lobby_.probing - 1;
+    lobby_.worker.wake();
+  }
+
+  void send_replies() {
+    std::array<std::byte, wire::kMaxControlBytes> buffer;
+    while (const std::optional<wire::ControlPacket> packet = handshake_.next_outgoing()) {
+      lobby_.socket.send_to(encode(*packet, buffer), reply_to_, local_);
+    }
+  }
+
+  Lobby& lobby_;
+  const sockaddr_in source_;
+  sockaddr_in reply_to_;
+  const in_addr local_;
+  wire::ReceiverHandshake handshake_;
+  bool is_attempting_ = false;
+  bool is_probing_ = false;
+  std::unique_ptr<PacketReader> reader_;
+  std::optional<Collector> collector_;
+};
+
+}  // namespace
+
+std::unique_ptr<Caller> make_fabric_caller(Lobby& lobby, const Datagram& first) {
+  if (!wire::decode_control(first.bytes)) return nullptr;
+  return std::make_unique<FabricCaller>(lobby, first);
+}
+
+}  // namespace framewire::detail::cdi_wire

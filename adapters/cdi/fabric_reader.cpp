@@ -1,0 +1,69 @@
+#include <array>
+#include <numeric>
+#include <vector>
+
+#include "adapters/cdi/fabric_link.hpp"
+#include "base/errors.hpp"
+
+namespace framewire::detail::cdi_wire {
+namespace {
+
+class FabricReader final : public PacketReader {
+ public:
+  FabricReader(FabricPort port, const PacketShape& shape)
+      : prefix_bytes_(shape.prefix_bytes), unposted_(shape.receives), port_(std::move(port)) {
+    std::iota(unposted_.begin(), unposted_.end(), 0);
+  }
+
+  Result<void> post_receives() {
+    for (; !unposted_.empty(); unposted_.pop_back()) {
+      const std::size_t index = unposted_.back();
+      const Result<bool> taken = port_.endpoint().receive(
+          port_.buffer(index), port_.pool_descriptor(), port_.context(index), unposted_.size() > 1);
+      FRAMEWIRE_TRY(taken);
+      if (!*taken) break;
+    }
+    return {};
+  }
+
+  Result<std::span<const wire::Bytes>> read(Instant now) override {
+    FRAMEWIRE_TRY(post_receives());
+    std::array<fabric::Completion, kBatch> room;
+    const auto completions = port_.endpoint().completions().read(room);
+    FRAMEWIRE_TRY(completions);
+    std::size_t count = 0;
+    for (const fabric::Completion& completion : *completions) {
+      const std::size_t index = port_.index_of(completion);
+      const wire::Bytes buffer = port_.buffer(index);
+      unposted_.push_back(index);
+      const std::size_t end = std::clamp(completion.len, prefix_bytes_, buffer.size());
+      messages_[count++] = buffer.first(end).subspan(prefix_bytes_);
+    }
+    if (count > 0) pace_.on_progress(now);
+    return std::span<const wire::Bytes>(messages_).first(count);
+  }
+
+  [[nodiscard]] Instant next_poll(Instant now) const override { return pace_.next(now); }
+
+ private:
+  static constexpr std::size_t kBatch = 64;
+
+  std::size_t prefix_bytes_;
+  std::vector<std::size_t> unposted_;
+  std::array<wire::Bytes, kBatch> messages_;
+  PollPace pace_;
+  FabricPort port_;
+};
+
+}  // namespace
+
+Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer, const PacketShape& shape) {
+  auto port = FabricPort::open(std::move(offer), shape.receives, shape.receive_bytes);
+  FRAMEWIRE_TRY(port);
+  const wire::Gid gid = port->gid();
+  auto reader = std::make_unique<FabricReader>(*std::move(port), shape);
+  FRAMEWIRE_TRY(reader->post_receives());
+  return Opened<PacketReader>{std::move(reader), gid};
+}
+
+}  // namespace framewire::detail::cdi_wire

@@ -1,0 +1,140 @@
+#include <array>
+
+#include "adapters/cdi/fabric_link.hpp"
+#include "base/errors.hpp"
+#include "io/worker.hpp"
+
+namespace framewire::detail::cdi_wire {
+namespace {
+
+constexpr std::size_t kSendWindow = 64;
+
+class FabricWriter final : public PacketWriter {
+ public:
+  FabricWriter(FabricPort port, const PacketShape& shape) : shape_(shape), port_(std::move(port)) {}
+
+  [[nodiscard]] wire::PacketLimits limits() const override {
+    const std::size_t pieces = port_.domain().info()->tx_attr->iov_limit;
+    return {shape_.send_bytes, std::clamp<std::size_t>(pieces - 1, 1, wire::kMaxFragments)};
+  }
+
+  std::span<std::byte> header_room() override {
+    if (queued_ - finished_ == kSendWindow) return {};
+    return port_.buffer(queued_ % kSendWindow).subspan(shape_.prefix_bytes, wire::kMaxHeaderBytes);
+  }
+
+  Result<std::size_t> queue(const wire::PacketParts& packet,
+                            const std::shared_ptr<Region>& region) override {
+    const std::span<std::byte> buffer = port_.buffer(queued_ % kSendWindow);
+    Send& send = sends_[queued_ % kSendWindow];
+    send = {};
+    send.add(buffer.first(shape_.prefix_bytes + packet.header.size()), port_.pool_descriptor());
+
+    std::size_t copied_bytes = 0;
+    if (shape_.needs_registration && !lies_within(packet, region.get())) {
+      copied_bytes = append_copy(packet, buffer, send.pieces[0]);
+    } else if (packet.fragment_count > 0) {
+      const Result<void*> descriptor =
+          shape_.needs_registration ? port_.descriptor_for(region) : Result<void*>(nullptr);
+      FRAMEWIRE_TRY(descriptor);
+      for (const wire::Bytes fragment : packet.data()) send.add(fragment, *descriptor);
+    }
+    ++queued_;
+    return copied_bytes;
+  }
+
+  Result<void> poll(Instant now) override {
+    const std::uint64_t posted_before = posted_;
+    FRAMEWIRE_TRY(post());
+    // The sockets provider starts one send for each read, whether or not anything completes.
+    std::size_t reads = 1 + (posted_ - posted_before);
+    if (reads > 1) pace_.on_progress(now);
+    for (std::size_t count = 0; count < std::min(reads, 2 * kSendWindow); ++count) {
+      const Result<std::size_t> completed = reap();
+      FRAMEWIRE_TRY(completed);
+      if (*completed == 0) continue;
+      pace_.on_progress(now);
+      reads = std::max(reads, count + 2);
+    }
+    return {};
+  }
+
+  [[nodiscard]] Instant next_poll(Instant now) const override {
+    return finished_ == queued_ ? kNever : pace_.next(now);
+  }
+
+ private:
+  struct Send {
+    std::array<iovec, 1 + wire::kMaxFragments> pieces{};
+    std::array<void*, 1 + wire::kMaxFragments> descriptors{};
+    std::size_t count = 0;
+    bool completed = false;
+
+    void add(wire::Bytes bytes, void* descriptor) {
+      pieces[count] = {const_cast<std::byte*>(bytes.data()), bytes.size()};
+      descriptors[count++] = descriptor;
+    }
+  };
+
+  static bool lies_within(const wire::PacketParts& packet, const Region* region) {
+    return std::all_of(packet.data().begin(), packet.data().end(), [region](wire::Bytes fragment) {
+      return region != nullptr && region->contains(fragment);
+    });
+  }
+
+  static std::size_t append_copy(const wire::PacketParts& packet, std::span<std::byte> buffer,
+                                 iovec& piece) {
+    const std::size_t header_end = piece.iov_len;
+    for (const wire::Bytes fragment : packet.data()) {
+      std::copy(fragment.begin(), fragment.end(), buffer.subspan(piece.iov_len).begin());
+      piece.iov_len += fragment.size();
+    }
+    return piece.iov_len - header_end;
+  }
+
+  Result<void> post() {
+    constexpr std::uint64_t kSendsPerDoorbell = 16;
+    for (; posted_ < queued_; ++posted_) {
+      Send& send = sends_[posted_ % kSendWindow];
+      const Result<bool> taken = port_.endpoint().send(
+          {.buffers = std::span(send.pieces).first(send.count),
+           .descriptors = std::span(send.descriptors).first(send.count),
+           .context = port_.context(posted_ % kSendWindow),
+           .more_follow = posted_ + 1 < queued_ && (posted_ + 1) % kSendsPerDoorbell != 0});
+      FRAMEWIRE_TRY(taken);
+      if (!*taken) break;
+    }
+    return {};
+  }
+
+  Result<std::size_t> reap() {
+    std::array<fabric::Completion, kSendWindow> room;
+    const auto completions = port_.endpoint().completions().read(room);
+    FRAMEWIRE_TRY(completions);
+    for (const fabric::Completion& completion : *completions) {
+      sends_[port_.index_of(completion)].completed = true;
+    }
+    while (finished_ < posted_ && sends_[finished_ % kSendWindow].completed) ++finished_;
+    return completions->size();
+  }
+
+  PacketShape shape_;
+  std::array<Send, kSendWindow> sends_;
+  std::uint64_t posted_ = 0;
+  PollPace pace_;
+  FabricPort port_;
+};
+
+}  // namespace
+
+Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const PacketShape& shape,
+                                                const wire::Gid& peer) {
+  auto port =
+      FabricPort::open(std::move(offer), kSendWindow, shape.prefix_bytes + shape.send_bytes);
+  FRAMEWIRE_TRY(port);
+  FRAMEWIRE_TRY(port->endpoint().set_peer(std::span(peer).first(port->endpoint().name().size())));
+  const wire::Gid gid = port->gid();
+  return Opened<PacketWriter>{std::make_unique<FabricWriter>(*std::move(port), shape), gid};
+}
+
+}  // namespace framewire::detail::cdi_wire

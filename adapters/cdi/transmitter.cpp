@@ -1,0 +1,117 @@
+#include "adapters/cdi/transmitter.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "base/errors.hpp"
+
+namespace framewire::detail::cdi_wire {
+namespace {
+
+wire::PayloadHeader header_of(const Parcel& parcel, wire::Bytes extra) {
+  using std::chrono::microseconds;
+  const cdi::PayloadInfo info = cdi::to_payload_info(parcel.metadata.bytes());
+  const Duration time = parcel.timestamp.time_since_epoch();
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  // On the wire 0 means no deadline.
+  const auto latency = std::chrono::floor<microseconds>(parcel.deadline.value_or(Duration{}));
+  const auto least = microseconds(parcel.deadline ? 1 : 0);
+  return {
+      .max_latency_us = static_cast<std::uint64_t>(std::max(latency, least).count()),
+      .ptp_seconds = static_cast<std::uint32_t>(seconds.count()),
+      .ptp_nanoseconds = static_cast<std::uint32_t>((time - seconds).count()),
+      .user_data = info.user_data,
+      .sent_at_utc_us = utc_microseconds(),
+      .extra = info.without_config && !extra.empty() ? extra.first(wire::kStreamIdBytes) : extra};
+}
+
+}  // namespace
+
+std::uint64_t utc_microseconds() {
+  const auto time = std::chrono::system_clock::now().time_since_epoch();
+  return static_cast<std::uint64_t>(std::chrono::floor<std::chrono::microseconds>(time).count());
+}
+
+Transmitter::Transmitter(std::unique_ptr<PacketWriter> writer, wire::Protocol protocol,
+                         PathStatus status, StreamNumbers& numbers, Worker& worker)
+    : worker_(worker),
+      status_(std::move(status)),
+      roster_(numbers),
+      packetizer_(protocol, writer->limits()),
+      writer_(std::move(writer)) {}
+
+void Transmitter::attach(Feed& feed) {
+  roster_.add(feed);
+  worker_.wake();
+}
+
+Result<Instant> Transmitter::step(Instant now) {
+  FRAMEWIRE_TRY(fill_link(now));
+  const std::uint64_t finished_before = writer_->finished();
+  const Result<void> polled = writer_->poll(now);
+  settle_finished();
+  FRAMEWIRE_TRY(polled);
+  status_.operations = writer_->queued();
+  status_.completions = writer_->finished();
+  // Packets that have left make room for more.
+  return writer_->finished() != finished_before ? now : writer_->next_poll(now);
+}
+
+Result<void> Transmitter::fill_link(Instant now) {
+  for (;;) {
+    const std::span<std::byte> header = writer_->header_room();
+    if (header.empty() || (packetizer_.done() && !begin_payload(now))) return {};
+    const wire::PacketParts packet = packetizer_.next(header);
+    const Result<std::size_t> copied_bytes = writer_->queue(packet, region_of(packet));
+    FRAMEWIRE_TRY(copied_bytes);
+    if (*copied_bytes != 0) flights_.back().feed->count_copy(*copied_bytes);
+    if (packetizer_.done()) {
+      flights_.back().end_packet = writer_->queued();
+      region_.reset();
+    }
+  }
+}
+
+bool Transmitter::begin_payload(Instant now) {
+  while (const std::optional<StreamRoster::Turn> turn = roster_.next(now)) {
+    const auto [entry, parcel] = *turn;
+    Flight flight{entry->feed, parcel->sequence, share(parcel->block)};
+    const bool fits = packetizer_.begin(header_of(*parcel, entry->extra), flight.block->segments,
+                                        entry->labelling.group_bytes);
+    flight.feed->take();
+    if (fits) {
+      has_sent_ = true;
+      flights_.push(std::move(flight));
+      return true;
+    }
+    flight.block.reset();
+    flight.feed->release();
+    flight.feed->settle(flight.sequence, Verdict::dropped(DropReason::declined));
+  }
+  return false;
+}
+
+const std::shared_ptr<Region>& Transmitter::region_of(const wire::PacketParts& packet) {
+  const Flight& flight = flights_.back();
+  if (flight.block->holds_own_memory()) return flight.block->region;
+  const Segment first = packet.data().front();
+  if (!region_ || !region_->contains(first)) region_ = flight.feed->user_region_of(first);
+  return region_;
+}
+
+void Transmitter::settle_finished() {
+  while (!flights_.empty() && flights_.front().end_packet <= writer_->finished()) {
+    Flight flight = flights_.pop();
+    flight.block.reset();
+    flight.feed->release();
+    flight.feed->settle(flight.sequence, {Outcome::unconfirmed});
+  }
+}
+
+void Transmitter::stop() {
+  writer_.reset();
+  region_.reset();
+  while (!flights_.empty()) flights_.pop();
+}
+
+}  // namespace framewire::detail::cdi_wire

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "adapters/cdi/packet_link.hpp"
+#include "adapters/cdi/stream_roster.hpp"
+#include "base/ring.hpp"
+#include "connection/host.hpp"
+#include "io/worker.hpp"
+
+namespace framewire::detail::cdi_wire {
+
+/// The wall clock that CDI's headers carry.
+std::uint64_t utc_microseconds();
+
+/// Sends one connection's payloads, a whole one at a time as CDI's receivers take them.
+class Transmitter final : public Uplink, Pinned {
+ public:
+  /// `worker` calls step(). It and `numbers` outlive this.
+  Transmitter(std::unique_ptr<PacketWriter> writer, wire::Protocol protocol, PathStatus status,
+              StreamNumbers& numbers, Worker& worker);
+
+  /// Does a bounded amount of work, and returns when there is more. An error ends the connection.
+  Result<Instant> step(Instant now);
+
+  /// Closes the link and lets go of every payload, as must be done before it is reported down.
+  void stop();
+
+  [[nodiscard]] bool has_sent() const noexcept { return has_sent_; }
+  void set_round_trip(Duration round_trip) noexcept { status_.round_trip = round_trip; }
+
+  [[nodiscard]] PathStatus status() const override { return status_; }
+  void attach(Feed& feed) override;
+  void on_ready(Feed& /*feed*/) override { worker_.wake(); }
+  void detach(Feed& feed) override { roster_.remove(feed); }
+
+ private:
+  struct Flight {
+    Feed* feed = nullptr;
+    std::uint64_t sequence = 0;
+    BlockRef block{};
+    /// It has left when this many packets have. Unknown while it is being cut up.
+    std::uint64_t end_packet = UINT64_MAX;
+  };
+
+  Result<void> fill_link(Instant now);
+  bool begin_payload(Instant now);
+  const std::shared_ptr<Region>& region_of(const wire::PacketParts& packet);
+  void settle_finished();
+
+  Worker& worker_;
+  PathStatus status_;
+  StreamRoster roster_;
+  wire::Packetizer packetizer_;
+  Ring<Flight> flights_;
+  std::shared_ptr<Region> region_;  // Where the latest packet's bytes lay.
+  bool has_sent_ = false;
+  std::unique_ptr<PacketWriter> writer_;  // Goes before the bytes that it reads.
+};
+
+}  // namespace framewire::detail::cdi_wire

@@ -1,0 +1,279 @@
+// Against cdi_test of the AWS CDI SDK, which checks patterns, user data, timestamps and configs.
+
+#include <arpa/inet.h>
+#include <netdb.h>
+
+#include "base/descriptor.hpp"
+#include "cdi/ends.hpp"
+#include "support/process.hpp"
+
+namespace framewire::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr int kPayloadsPerSecond = 10;
+constexpr Duration kPeriod = Duration(1s) / kPayloadsPerSecond;
+constexpr std::uint64_t kRawStream = 0xFFFF;
+
+Words split(const std::string& text) {
+  std::istringstream stream(text);
+  Words words;
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+// Returns the port, or 0 if it is taken.
+int bind_loopback(int type, int port) {
+  const detail::Descriptor socket(::socket(AF_INET, type, 0));
+  sockaddr_in address{
+      AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t length = sizeof address;
+  auto* const name = reinterpret_cast<sockaddr*>(&address);
+  if (bind(socket.get(), name, length) != 0 || getsockname(socket.get(), name, &length) != 0)
+    return 0;
+  return ntohs(address.sin_port);
+}
+
+// The SDK's receiver also listens at the five TCP ports above its own.
+int port_for_the_sdk() {
+  for (int attempt = 0; attempt < 100; ++attempt) {
+    const int port = bind_loopback(SOCK_DGRAM, 0);
+    int free = 0;
+    while (free < 5 && bind_loopback(SOCK_STREAM, port + free + 1) != 0) ++free;
+    if (free == 5) return port;
+  }
+  throw std::runtime_error("no run of free ports");
+}
+
+// That is where the SDK's receiver listens for data, whatever it is told.
+bool host_name_is_loopback() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  const hostent* const host = gethostbyname(name.data());
+  return host != nullptr && host->h_addr_list[0][0] == 127;
+}
+
+// One stream, as cdi_test's options and our format both describe it.
+struct Shared {
+  std::uint64_t id;
+  std::size_t payload_bytes;
+  Format format;
+  std::string options{};
+};
+
+Shared raw(std::size_t bytes) { return {kRawStream, bytes, RawFormat{bytes}}; }
+
+Shared video(std::uint32_t width, std::uint32_t height) {
+  const VideoFormat format{
+      .width = width,
+      .height = height,
+      .rate = {60, 1},
+      .color = {Primaries::bt709, Transfer::bt709, Matrix::bt709, Range::narrow}};
+  return {1, format.frame_bytes(), format,
+          "--id 1 --avm_video " + std::to_string(width) + " " + std::to_string(height) +
+              " YCbCr422 Unused 10bit 60 1 BT709 false false SDR Narrow 1 1 0 0 0 0"};
+}
+
+Shared audio() {
+  return {2, 4800 * 6, AudioFormat{.channel_order = "SMPTE2110.(ST)", .max_samples = 4800},
+          "--id 2 --avm_audio ST 48kHz none"};
+}
+
+Shared ancillary() { return {3, 400, AncillaryFormat{}, "--id 3 --avm_anc"}; }
+
+std::uint64_t user_data_of(const Shared& stream, std::uint64_t index) {
+  return index << 32 | stream.id << 16 | index % 256 << 8;
+}
+
+// cdi_test rounds those of audio to whole samples, which it takes to last 20833 ns.
+Timestamp timestamp_of(const Shared& stream, unsigned index) {
+  const Duration unit(std::holds_alternative<AudioFormat>(stream.format) ? 20833 : 1);
+  return Timestamp(1'700'000'000s + (index * kPeriod + unit / 2) / unit * unit);
+}
+
+struct Scenario {
+  std::string name;
+  std::string provider;
+  std::vector<Shared> streams;
+
+  friend std::ostream& operator<<(std::ostream& out, const Scenario& it) { return out << it.name; }
+};
+
+class AwsSdk : public testing::Test {
+ protected:
+  void SetUp() override {
+    const char* const path = std::getenv("CDI_TEST");
+    if (path == nullptr) GTEST_SKIP() << "CDI_TEST does not name the AWS CDI SDK's cdi_test";
+    if (!host_name_is_loopback()) GTEST_SKIP() << "the SDK would listen beyond loopback";
+    program_ = path;
+  }
+
+  [[nodiscard]] Words command(bool sends, int port, int payloads) const {
+    std::string line = "--local_ip 127.0.0.1 --conn_timeout 60 --adapter ";
+    line += scenario_.provider == "udp" ? "SOCKET" : "SOCKET_LIBFABRIC";
+    line += sends ? " -X --tx " : " -X --rx ";
+    line += scenario_.streams[0].id == kRawStream ? "RAW" : "AVM";
+    // Lateness is an error to its sender, and no test of ours is timed.
+    if (sends) line += " --remote_ip 127.0.0.1 --keep_alive";
+    line += " --bind_ip 127.0.0.1 --buffer_type LINEAR --dest_port " + std::to_string(port) +
+            " --rate " + std::to_string(kPayloadsPerSecond) + " --num_transactions " +
+            std::to_string(payloads);
+    for (const Shared& stream : scenario_.streams) {
+      line += " -S --pattern INC --payload_size " + std::to_string(stream.payload_bytes) + " " +
+              stream.options;
+    }
+    return Words{"env", "FI_SOCKETS_PE_WAITTIME=0", "stdbuf", "-oL", program_} + split(line);
+  }
+
+  static void await_listening(Process& sdk) {
+    sdk.wait_until([&] { return bool(contains(sdk.output(), "created Rx connection")); }, "listen");
+  }
+
+  static void expect_passed(Process& sdk) {
+    EXPECT_EQ(sdk.wait(), 0) << sdk.output();
+    EXPECT_TRUE(contains(sdk.output(), "** Tests PASSED **"));
+  }
+
+  [[nodiscard]] std::vector<Stream> add_streams(Sender& sender) const {
+    std::vector<Stream> streams;
+    for (const Shared& stream : scenario_.streams) {
+      streams.push_back(must(sender.add_stream(
+          {.name = std::to_string(stream.id),
+           .format = stream.format,
+           .attributes =
+               stream.id == kRawStream ? Attributes{} : with_stream_id(int(stream.id))})));
+    }
+    return streams;
+  }
+
+  void send(Sender& sender, std::vector<Stream>& streams, unsigned first, unsigned end) const {
+    must(sender.wait_connected(kPatience));
+    for (unsigned index = first; index < end; ++index) {
+      // Its receiver miscounts payloads that come back to back.
+      const Instant send_at = std::chrono::steady_clock::now() + kPeriod;
+      for (std::size_t number = 0; number < streams.size(); ++number) {
+        const Shared& stream = scenario_.streams[number];
+        const Metadata metadata = cdi::to_metadata({.user_data = user_data_of(stream, index)});
+        send_bytes(streams[number], cdi_pattern(stream.payload_bytes, index, stream.id),
+                   {.timestamp = timestamp_of(stream, index),
+                    .metadata = metadata.bytes(),
+                    .send_at = send_at});
+      }
+      must(sender.flush(kPatience));
+    }
+  }
+
+  void expect_arrivals(Receiver& receiver, unsigned payloads) const {
+    for (unsigned index = 0; index < payloads; ++index) {
+      for (const Shared& stream : scenario_.streams) {
+        const auto arrival = next_of<Arrival>(receiver);
+        EXPECT_TRUE(holds(arrival, cdi_pattern(stream.payload_bytes, index, stream.id))) << index;
+        // The upper half counts periods, which a late sender skips.
+        EXPECT_EQ(std::uint32_t(cdi::to_payload_info(arrival.metadata.bytes()).user_data),
+                  std::uint32_t(user_data_of(stream, index)));
+        if (stream.id == kRawStream) continue;
+        EXPECT_EQ(arrival.stream->attributes.at("cdi.stream_id"), std::to_string(stream.id));
+        EXPECT_EQ(to_string(arrival.stream->format), to_string(stream.format));
+      }
+    }
+  }
+
+  std::string program_;
+  Scenario scenario_{"", "sockets", {raw(100'000)}};
+};
+
+class AwsSdkMedia : public AwsSdk, public testing::WithParamInterface<Scenario> {
+ protected:
+  AwsSdkMedia() { scenario_ = GetParam(); }
+};
+
+TEST_P(AwsSdkMedia, ItsReceiverPassesWhatWeSend) {
+  const int port = port_for_the_sdk();
+  Process sdk(command(false, port, 4));
+  await_listening(sdk);
+  Sender sender = open_cdi_sender(cdi_url(scenario_.provider, port));
+  std::vector<Stream> streams = add_streams(sender);
+  send(sender, streams, 0, 4);
+  expect_passed(sdk);
+}
+
+TEST_P(AwsSdkMedia, WeReceiveWhatItSends) {
+  Receiver receiver = open_cdi_receiver(cdi_url(scenario_.provider));
+  Process sdk(command(true, port_of(receiver.listening_urls().at(0)), 4));
+  expect_arrivals(receiver, 4);
+  expect_passed(sdk);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    , AwsSdkMedia,
+    testing::Values(Scenario{"Raw1080p", "sockets", {raw(5'184'000)}},
+                    Scenario{"Video1080p", "sockets", {video(1920, 1080)}},
+                    Scenario{"Audio", "sockets", {audio()}},
+                    Scenario{"Ancillary", "sockets", {ancillary()}},
+                    Scenario{"AllThree", "sockets", {video(1920, 1080), audio(), ancillary()}},
+                    Scenario{"RawOverUdp", "udp", {raw(50'000)}},
+                    Scenario{"AllThreeOverUdp", "udp", {video(128, 72), audio(), ancillary()}}),
+    [](const auto& info) { return info.param.name; });
+
+TEST_F(AwsSdk, ItsReceiverPassesWhatWeSendAsOlderVersions) {
+  for (const std::string version : {"1.0.2", "2.1.4"}) {
+    const int port = port_for_the_sdk();
+    Process sdk(command(false, port, 2));
+    await_listening(sdk);
+    Sender sender = open_cdi_sender(cdi_url("sockets", port) + "&version=" + version);
+    std::vector<Stream> streams = add_streams(sender);
+    send(sender, streams, 0, 2);
+    expect_passed(sdk);
+    EXPECT_TRUE(contains(sdk.output(), "using protocol version[" + version + "]"));
+  }
+}
+
+TEST_F(AwsSdk, ItsReceiverTakesOurRestartedSender) {
+  const int port = port_for_the_sdk();
+  Process sdk(command(false, port, 6));
+  await_listening(sdk);
+  for (const unsigned first : {0U, 3U}) {
+    Sender sender = open_cdi_sender(cdi_url("sockets", port));
+    std::vector<Stream> streams = add_streams(sender);
+    send(sender, streams, first, first + 3);
+  }
+  expect_passed(sdk);
+}
+
+TEST_F(AwsSdk, OurSenderReturnsToItsRestartedReceiver) {
+  const int port = port_for_the_sdk();
+  Sender sender = open_cdi_sender(cdi_url("sockets", port));
+  std::vector<Stream> streams = add_streams(sender);
+  for (int run = 0; run < 2; ++run) {
+    Process sdk(command(false, port, 3));
+    send(sender, streams, 0, 3);
+    expect_passed(sdk);
+    await_state(sender, ConnectionState::disconnected);
+  }
+}
+
+TEST_F(AwsSdk, OurReceiverTakesItsKilledAndRestartedSender) {
+  Receiver receiver = open_cdi_receiver(cdi_url("sockets"));
+  for (int run = 0; run < 2; ++run) {
+    Process sdk(command(true, port_of(receiver.listening_urls().at(0)), 0));
+    expect_arrivals(receiver, 3);
+    sdk.signal(SIGKILL);
+    await_state(receiver, ConnectionState::disconnected);
+  }
+}
+
+TEST_F(AwsSdk, ItsSenderReturnsToOurRestartedReceiver) {
+  Receiver receiver = open_cdi_receiver(cdi_url("sockets"));
+  const std::string url = receiver.listening_urls().at(0);
+  Process sdk(command(true, port_of(url), 0));
+  expect_arrivals(receiver, 2);
+  receiver.close();
+  receiver = open_cdi_receiver(url);
+  const auto arrival = next_of<Arrival>(receiver);
+  const auto index = std::to_integer<std::uint64_t>(arrival.payload.bytes()[0]);
+  EXPECT_TRUE(holds(arrival, cdi_pattern(100'000, index)));
+}
+
+}  // namespace
+}  // namespace framewire::test
