@@ -1,0 +1,98 @@
+// The most that libfabric's sockets provider carries at AWS CDI's packet size: one thread sends
+// and one receives, and neither looks at a byte.
+//   cdi_floor manual|auto FRAMES    (who makes the provider progress)
+
+#include <fmt/core.h>
+
+#include <array>
+#include <chrono>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "adapters/fabric/endpoint.hpp"
+
+namespace {
+
+using namespace framewire;
+using namespace framewire::detail::fabric;
+
+constexpr std::size_t kPacketBytes = 8961;
+constexpr std::size_t kPacketsPerFrame = 580;  // 1080p, 4:2:2 in 10 bits.
+constexpr std::size_t kWindow = 64;
+
+template <typename T>
+T or_exit(Result<T> result) {
+  if (!result) {
+    fmt::print(stderr, "cdi_floor: {}\n", result.error().message());
+    std::_Exit(1);
+  }
+  if constexpr (!std::is_void_v<T>) return *std::move(result);
+}
+
+struct End {
+  End(const Library& library, fi_progress progress, std::size_t packets)
+      : memory(packets * kPacketBytes, std::byte{1}) {
+    const Info hints = Info::hints(library, "sockets");
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->caps = FI_MSG;
+    hints->mode = FI_CONTEXT;
+    hints->domain_attr->data_progress = progress;
+    domain =
+        or_exit(Domain::open(std::move(or_exit(hints.find("127.0.0.1", "0", FI_SOURCE)).at(0))));
+    endpoint = or_exit(Endpoint::open(*domain, {.completion_entries = kWindow}));
+    for (fi_context2& context : contexts) idle.push_back(&context);
+  }
+
+  std::span<std::byte> packet(std::size_t index) {
+    return std::span(memory).subspan(index * kPacketBytes % memory.size(), kPacketBytes);
+  }
+
+  // Keeps the window full until `count` operations have completed.
+  template <typename Post>
+  void run(std::size_t count, Post post) {
+    std::array<Completion, kWindow> room{};
+    for (std::size_t posted = 0, completed = 0; completed < count;) {
+      for (; posted < count && !idle.empty() && post(posted, idle.back()); ++posted)
+        idle.pop_back();
+      for (const Completion& completion : or_exit(endpoint->completions().read(room))) {
+        idle.push_back(static_cast<fi_context2*>(completion.op_context));
+        ++completed;
+      }
+    }
+  }
+
+  std::vector<std::byte> memory;
+  std::array<fi_context2, kWindow> contexts{};
+  std::vector<fi_context2*> idle;
+  std::unique_ptr<Domain> domain;
+  std::unique_ptr<Endpoint> endpoint;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc != 3) return 2;
+  const fi_progress progress =
+      argv[1] == std::string("auto") ? FI_PROGRESS_AUTO : FI_PROGRESS_MANUAL;
+  const std::size_t frames = std::stoul(argv[2]);
+  const auto library = or_exit(Library::load(""));
+  End sender(*library, progress, 4 * kPacketsPerFrame);
+  End receiver(*library, progress, kWindow);
+  or_exit(sender.endpoint->set_peer(receiver.endpoint->name()));
+
+  const auto start = std::chrono::steady_clock::now();
+  std::thread receiving([&] {
+    receiver.run(frames * kPacketsPerFrame, [&](std::size_t index, fi_context2* context) {
+      return or_exit(receiver.endpoint->receive(receiver.packet(index), nullptr, context));
+    });
+  });
+  sender.run(frames * kPacketsPerFrame, [&](std::size_t index, fi_context2* context) {
+    const iovec piece{sender.packet(index).data(), kPacketBytes};
+    void* descriptor = nullptr;
+    return or_exit(sender.endpoint->send({{&piece, 1}, {&descriptor, 1}, context}));
+  });
+  receiving.join();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  fmt::print("{{\"frames_per_second\": {}}}\n", static_cast<double>(frames) / time.count());
+}
