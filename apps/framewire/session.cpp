@@ -92,13 +92,14 @@ Exit run_graph(const SessionOptions& options,
                const std::function<Result<void>(graph::Graph&)>& build) {
   take_over_signals();
   av_log_set_level(AV_LOG_QUIET);  // The nodes say what matters, in one line.
-  // The nodes tell of connections and loss themselves.
   const auto engine = Engine::create(
-      {.log = [](LogLevel, std::string_view line) { say(line); }, .log_level = LogLevel::error});
+      {.log = [](LogLevel, std::string_view line) { say(line); }, .log_level = LogLevel::warning});
   if (!engine) return refuse(engine.error());
 
   const auto print = [&options](const graph::Event& event) {
-    if (!event.state && (event.level >= LogLevel::warning || !options.quiet)) say(event.text);
+    const bool warns = event.level >= LogLevel::warning;
+    // The library logs a connection's troubles itself, and a node's state follows from the rest.
+    if (!event.state && (warns ? !event.connection : !options.quiet)) say(event.text);
   };
   graph::Graph graph(*engine, {.on_event = print});
   const SignalWatch signals([&graph] { graph.stop(); });

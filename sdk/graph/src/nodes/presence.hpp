@@ -6,7 +6,6 @@
 #include <string>
 
 #include "framewire/connection.hpp"
-#include "framewire/graph/node.hpp"
 
 namespace framewire::detail {
 
@@ -46,13 +45,6 @@ inline std::string describe(std::string_view role, const ConnectionEvent& event)
   text.append(": ").append(to_string(event.state));
   if (!event.reason.empty()) text.append(": ").append(event.reason);
   return text;
-}
-
-inline void report(graph::Context& context, std::string_view role, const ConnectionEvent& event) {
-  if (event.state == ConnectionState::connecting) return;
-  const bool healthy =
-      event.state == ConnectionState::connected || event.state == ConnectionState::finished;
-  context.report(healthy ? LogLevel::info : LogLevel::warning, describe(role, event));
 }
 
 }  // namespace framewire::detail

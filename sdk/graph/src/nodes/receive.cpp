@@ -156,7 +156,7 @@ class ReceiveNode final : public graph::Node {
 
   void take(ConnectionEvent& event) {
     if (closing_) return;
-    report(*context_, "sender", event);
+    context_->report(event.state, detail::describe("sender", event));
     const bool had_sender = senders_.count() != 0;
     senders_.update(event);
     tally_.set_reconnects(senders_.reconnects());

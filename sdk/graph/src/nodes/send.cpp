@@ -184,8 +184,9 @@ class SendNode final : public graph::Node {
       tally_.note_arrival(connection->peer, on_air ? sender_->status() : Status());
     }
     const bool lacks_one = watch_.update(*connection);
-    report(*context_, "receiver", *connection);
-    context_->set_trouble(on_air && lacks_one ? detail::describe("receiver", *connection) : "");
+    const std::string text = detail::describe("receiver", *connection);
+    context_->report(connection->state, text);
+    context_->set_trouble(on_air && lacks_one ? text : "");
   }
 
   graph::SendNodeOptions options_;

@@ -122,6 +122,12 @@ void NodeHost::report(LogLevel level, std::string text) {
   control_.publish({.node = name_, .level = level, .text = std::move(text)});
 }
 
+void NodeHost::report(ConnectionState peer, std::string text) {
+  const bool healthy = peer == ConnectionState::connected || peer == ConnectionState::finished;
+  const LogLevel level = healthy ? LogLevel::info : LogLevel::warning;
+  control_.publish({.node = name_, .level = level, .connection = peer, .text = std::move(text)});
+}
+
 TrackRef NodeHost::publish(graph::Track track, TrackChange change) {
   auto shared = std::make_shared<const graph::Track>(std::move(track));
   {

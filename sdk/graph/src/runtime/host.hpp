@@ -60,6 +60,7 @@ class NodeHost final : public graph::Context {
   bool sleep_until(Instant moment) override { return control_.sleep_until(moment); }
   void set_trouble(std::string_view cause) override { state_.set_trouble(cause); }
   void report(LogLevel level, std::string text) override;
+  void report(ConnectionState peer, std::string text) override;
 
  private:
   template <typename Call>

@@ -44,6 +44,7 @@ class FRAMEWIRE_API Context {
   /// Shows the node as stalled for a cause of its own, until it is called with none.
   virtual void set_trouble(std::string_view cause) = 0;
   virtual void report(LogLevel level, std::string text) = 0;
+  virtual void report(ConnectionState peer, std::string text) = 0;
 
  protected:
   ~Context() = default;

@@ -32,6 +32,8 @@ struct Event {
   LogLevel level = LogLevel::info;
   /// The state that the node entered, if that is what happened; `text` is then the cause.
   std::optional<NodeState> state{};
+  /// The state that one of the node's peers entered, if that is what happened.
+  std::optional<ConnectionState> connection{};
   std::string text{};
 };
 
