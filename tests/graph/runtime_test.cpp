@@ -1,0 +1,123 @@
+#include <future>
+
+#include "graph/fixture.hpp"
+
+namespace framewire::test {
+namespace {
+
+using graph::Frame;
+using graph::NodeState;
+using graph::TrackChange;
+using Runtime = GraphTest;
+
+TEST_F(Runtime, LinksFanOutByReferenceAndPickTracksByName) {
+  std::vector<const void*> all;
+  std::vector<const void*> video;
+  const auto note_in = [](std::vector<const void*>& seen) {
+    return [&seen](auto&, auto, const Frame& frame) {
+      seen.push_back(frame.payload.bytes().data());
+      return Result<void>();
+    };
+  };
+  must(graph.add("bars", graph::make_bars(few_small_frames(2))));
+  add("all", {.on_frame = note_in(all)});
+  add("video", {.on_frame = note_in(video)});
+  must(graph.link({"bars", "all"}));
+  must(graph.link({"bars", "video", "video"}));
+  run();
+  ASSERT_EQ(all.size(), 4U);
+  EXPECT_EQ(video, (std::vector{all[1], all[3]}));
+  EXPECT_EQ(graph.status().links[1].bytes, 2U * 66 * 36 * 5 / 2);
+}
+
+TEST_F(Runtime, ANodeTellsItsInputsApartAndFinishesAfterAllOfThem) {
+  std::vector<int> frames(2);
+  std::vector<int> at_finish;
+  must(graph.add("first", graph::make_pattern(few_small_frames(3))));
+  must(graph.add("second", graph::make_pattern(few_small_frames(200))));
+  add("sink", {.on_frame =
+                   [&](auto&, graph::Input input, auto&) {
+                     ++frames[input];
+                     return Result<void>();
+                   },
+               .finish = [&] { at_finish = frames; }});
+  must(graph.link({"first", "sink"}));
+  must(graph.link({"second", "sink"}));
+  run();
+  EXPECT_EQ(at_finish, (std::vector{3, 200}));
+}
+
+TEST_F(Runtime, AStallShowsDownstreamWithItsCauseUntilTheNextFrame) {
+  std::vector<TrackChange> changes;
+  add("source", {.run = [](graph::Context& context) {
+        const auto track = context.add_track({.name = "data"});
+        context.emit({track});
+        context.stall_track(track, "the cable is out");
+        context.stall_track(track, "the cable is out");
+        context.emit({track});
+        return Result<void>();
+      }});
+  add("sink", {.on_track = [&](auto&, auto&, TrackChange change) { changes.push_back(change); }});
+  must(graph.link({"source", "sink"}));
+  run();
+  EXPECT_EQ(changes, (std::vector{TrackChange::added, TrackChange::stalled, TrackChange::resumed,
+                                  TrackChange::ended}));
+  std::string history;
+  for (const graph::Event& event : graph.status().events) {
+    if (event.node == "sink")
+      history.append(to_string(*event.state)).append("(" + event.text + ")");
+  }
+  EXPECT_EQ(history, "running()stalled(the cable is out)running()finished()");
+}
+
+TEST_F(Runtime, StoppingEndsAnEndlessSourceAndFinishesItsConsumers) {
+  std::promise<void> flowing;
+  int frames = 0;
+  auto endless = few_small_frames(0);
+  endless.frames.reset();
+  must(graph.add("pattern", graph::make_pattern(endless)));
+  add("sink", {.on_frame = [&](auto&, auto, auto&) {
+        if (frames++ == 0) flowing.set_value();
+        return Result<void>();
+      }});
+  must(graph.link({"pattern", "sink"}));
+  must(graph.start());
+  flowing.get_future().wait();
+  EXPECT_FALSE(graph.wait({}));
+  graph.stop();
+  ASSERT_TRUE(graph.wait(kForever));
+  for (const auto& node : graph.status().nodes) EXPECT_EQ(node.state, NodeState::finished);
+}
+
+TEST_F(Runtime, AFailureStopsTheGraphAndEveryNodeStillFinishes) {
+  int finished = 0;
+  must(graph.add("pattern", graph::make_pattern(few_small_frames(1000))));
+  add("broken",
+      {.on_frame = [](auto&, auto, auto&) -> Result<void> { throw std::runtime_error("oops"); },
+       .finish = [&] { ++finished; }});
+  add("sound", {.finish = [&] { ++finished; }});
+  must(graph.link({"pattern", "broken"}));
+  must(graph.link({"pattern", "sound"}));
+  run();
+  EXPECT_TRUE(fails_with(graph.result(), Errc::io, "\"broken\" failed: oops"));
+  EXPECT_EQ(graph.status().nodes[1].state, NodeState::failed);
+  EXPECT_EQ(graph.status().links[1].frames, 1U);
+  EXPECT_EQ(finished, 2);
+}
+
+TEST_F(Runtime, WrongLinksAreRefused) {
+  add("a", {});
+  add("b", {});
+  must(graph.add("end", graph::make_discard()));
+  EXPECT_TRUE(
+      fails_with(graph.add("a", graph::make_discard()), Errc::invalid_argument, "two nodes"));
+  EXPECT_TRUE(fails_with(graph.link({"a", "c"}), Errc::invalid_argument, "\"c\""));
+  EXPECT_TRUE(fails_with(graph.link({"end", "a"}), Errc::invalid_argument, "no output"));
+  must(graph.link({"a", "b"}));
+  EXPECT_TRUE(fails_with(graph.link({"a", "b", "video"}), Errc::invalid_argument, "twice"));
+  must(graph.link({"b", "a"}));
+  EXPECT_TRUE(fails_with(graph.start(), Errc::invalid_argument, "cycle"));
+}
+
+}  // namespace
+}  // namespace framewire::test
