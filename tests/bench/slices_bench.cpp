@@ -78,7 +78,8 @@ void receive(const std::string& url, int frames) {
     if (arrival == nullptr || count++ < 0) continue;
     Instant finished;
     std::memcpy(&finished, arrival->payload.bytes().last(sizeof finished).data(), sizeof finished);
-    microseconds.push_back((std::chrono::steady_clock::now() - finished) / 1.0us);
+    const Duration latency = std::chrono::steady_clock::now() - finished;
+    microseconds.push_back(std::chrono::duration<double, std::micro>(latency).count());
   }
   std::ranges::sort(microseconds);
   std::printf("{\"p50\": %.1f, \"p90\": %.1f}\n", microseconds.at(frames / 2),

@@ -24,6 +24,7 @@ void choose_video(Source& source) {
   if (chosen == source.companions.end()) return;
   source.period = frame_period(chosen->stream()->format);
   source.video = std::move(*chosen);
+  source.previous_frame.reset();
   source.companions.erase(chosen);
 }
 
