@@ -84,6 +84,23 @@ TEST_F(Outputs, RawHoldsWhatFfmpegWouldPack) {
   }
 }
 
+TEST_F(Outputs, RawHoldsTheStreamThatWasAddedFirst) {
+  const auto out = carry("bars", "out.raw", "--format 640x360p50 --frames 2");
+  EXPECT_EQ(std::filesystem::file_size(out), 2U * 640 * 360 * 5 / 2);
+}
+
+TEST_F(Outputs, MediaIsConvertedToWhatAwsCdiCarries) {
+  const auto clip = make_clip();
+  const auto out = directory / "out.nut";
+  url = "cdi://127.0.0.1:0?provider=sockets";
+  listen({out, "--frames", "12"});
+  Process sender(framewire({"send", clip, url, "--fast"}));
+  EXPECT_TRUE(contains(sender.wait_for("AWS CDI cannot carry"), "pgroup_422_8"));
+  ASSERT_EQ(receiver->wait(), 0) << receiver->errors();
+  EXPECT_EQ(pictures(out), pictures(clip, "-frames:v 12 -pix_fmt yuv422p"));
+  EXPECT_EQ(probe(out, "stream=codec_name,sample_rate", "a"), "pcm_s24le,48000");
+}
+
 TEST_F(Outputs, PackedLayoutsAreUnpackedForARecording) {
   const auto clip = make_broadcast_clip();
   const Words original = pictures(clip);

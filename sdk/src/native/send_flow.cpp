@@ -50,6 +50,7 @@ void SendFlow::go_live(const PeerInfo& peer) {
 
 void SendFlow::attach(Feed& feed) {
   strands_[feed.traits().id].feed = &feed;
+  unannounced_.push_back(feed.traits().id);
   on_ready(feed);
 }
 
@@ -85,6 +86,14 @@ Result<void> SendFlow::bind(Strand& strand) {
                          next_binding_++);
   strand.binding->announce();
   return strand.binding->register_pool();
+}
+
+Result<void> SendFlow::announce_new_streams() {
+  for (const StreamId id : std::exchange(unannounced_, {})) {
+    const auto found = strands_.find(id);
+    if (found != strands_.end() && !found->second.binding) FRAMEWIRE_TRY(bind(found->second));
+  }
+  return {};
 }
 
 Result<void> SendFlow::on_message(probe::Message& message) {
@@ -127,6 +136,7 @@ Result<Instant> SendFlow::step(Instant now) {
     FRAMEWIRE_TRY(fill(lane, now));
     return lanes_[lane]->flush();
   };
+  FRAMEWIRE_TRY(announce_new_streams());
   for (const Lane lane : kExpressFirst) FRAMEWIRE_TRY(serve(lane));
   FRAMEWIRE_TRY(path_->poll());
 

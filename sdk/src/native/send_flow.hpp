@@ -37,6 +37,8 @@ class SendFlow final : public Flow, Uplink {
 
   void enqueue(Strand& strand);
   Result<void> bind(Strand& strand);
+  /// A receiver learns of streams in the order in which they were added, whatever their lanes.
+  Result<void> announce_new_streams();
   /// Fills the lane from the strands that have work, a payload from each in turn.
   Result<void> fill(Lane lane, Instant now);
   void release_finished();
@@ -51,6 +53,7 @@ class SendFlow final : public Flow, Uplink {
   PerLane<std::optional<SendLane>> lanes_;
 
   std::map<StreamId, Strand> strands_;
+  std::vector<StreamId> unannounced_;
   std::map<std::uint64_t, Strand*> by_binding_;
   std::uint64_t next_binding_ = 1;
   PerLane<Ring<StreamId>> turns_;
