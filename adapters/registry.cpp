@@ -1,8 +1,8 @@
 // The one place that lists the adapters and the foreign kinds of connection.
 
 #include "adapter/adapter.hpp"
-#include "adapters/fabric/fabric_adapter.hpp"
 #include "adapters/cdi/cdi_kind.hpp"
+#include "adapters/fabric/fabric_adapter.hpp"
 #include "adapters/tcp/tcp_adapter.hpp"
 #include "adapters/verbs/verbs_adapter.hpp"
 #include "connection/kind.hpp"

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "files/recorded_stream.hpp"
+#include "framewire/cdi_profile.hpp"
 
 namespace framewire::detail {
 
@@ -55,7 +56,9 @@ class ContainerWriter final : public Writer {
     const bool all_heard =
         std::all_of(announced_.begin(), announced_.end(),
                     [&](const auto& track) { return first_held(track.first) != nullptr; });
-    const bool enough = held_.size() >= (all_heard ? 3U : 256U) || held_bytes_ >= (128U << 20U);
+    // An AWS CDI peer announces nothing: each of its streams shows only with its first payload.
+    const std::size_t least = frame.track->attributes.contains(cdi::kStreamIdAttribute) ? 48 : 3;
+    const bool enough = held_.size() >= (all_heard ? least : 256) || held_bytes_ >= (128U << 20U);
     return enough ? begin() : Result<void>();
   }
 
