@@ -8,10 +8,10 @@ framewire_test(verbs_test
 
 # These need a device, so ctest runs them all in one go, and boots the guest once.
 add_executable(verbs_device_test
-  connecting_test.cpp data_path_test.cpp host_faults_test.cpp opcodes_test.cpp path_rig.cpp
-  wire.cpp wire_faults_test.cpp)
+  conformance_test.cpp connecting_test.cpp data_path_test.cpp host_faults_test.cpp opcodes_test.cpp
+  path_rig.cpp wire.cpp wire_faults_test.cpp)
 framewire_warnings(verbs_device_test)
 target_compile_options(verbs_device_test PRIVATE -O0)
 target_include_directories(verbs_device_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(verbs_device_test PRIVATE framewire_internal GTest::gtest_main)
+target_link_libraries(verbs_device_test PRIVATE framewire_conformance framewire_internal GTest::gtest_main)
 framewire_guest_test(Verbs.OnADevice $<TARGET_FILE:verbs_device_test>)

@@ -1,10 +1,7 @@
 // Whole senders and receivers, across a wire that loses packets or is cut.
 
-#include <cstring>
-
-#include "framewire/framewire.hpp"
 #include "support/process.hpp"
-#include "support/results.hpp"
+#include "support/streaming.hpp"
 #include "verbs/wire.hpp"
 
 namespace framewire::detail::verbs {
@@ -14,13 +11,6 @@ using test::contains;
 using test::must;
 
 constexpr std::size_t kFrameBytes = 1 << 20;
-
-/// Differs from frame to frame and from word to word, so that a torn frame cannot pass for whole.
-std::vector<std::uint64_t> frame_words(std::uint64_t number) {
-  std::vector<std::uint64_t> words(kFrameBytes / 8);
-  for (std::size_t index = 0; index < words.size(); ++index) words[index] = number << 32U | index;
-  return words;
-}
 
 NetworkChange lose(std::string_view share) {
   return {fmt::format("for i in 0 1; do tc qdisc add dev veth$i root netem loss {}; done", share),
@@ -32,7 +22,7 @@ class VerbsWireFaults : public testing::TestWithParam<const char*> {
  protected:
   void SetUp() override {
     SKIP_OUTSIDE_GUEST();
-    const ConnectionOptions patient{.silence_timeout = kPatience, .stage_timeout = kPatience};
+    const ConnectionOptions patient = test::patient_connection();
     receiver = must(Receiver::open(must(Engine::create()),
                                    {.from = {"verbs://192.0.2.2:0"}, .connection = patient}));
     const std::string url = receiver->listening_urls().at(0) + "?bind=192.0.2.1" + GetParam();
@@ -42,34 +32,19 @@ class VerbsWireFaults : public testing::TestWithParam<const char*> {
   }
 
   void send(int count) {
-    for (; count > 0; --count) {
-      Buffer frame = must(stream->loan(kPatience));
-      std::memcpy(frame.bytes().data(), frame_words(sent_++).data(), kFrameBytes);
-      must(stream->send(std::move(frame), {.timeout = kPatience}));
-    }
+    for (; count > 0; --count) test::send_filled(*stream, sent_++);
   }
 
   /// Takes frames until `count` in all have come, each whole and in its place.
   void receive_up_to(std::uint64_t count) {
-    while (received_ < count) {
-      const ReceiverEvent event = receiver->next(kPatience).value();
-      ASSERT_FALSE(std::holds_alternative<Gap>(event));
-      const auto* arrival = std::get_if<Arrival>(&event);
-      if (arrival == nullptr) continue;
-      ASSERT_EQ(arrival->sequence, received_);
-      ASSERT_EQ(arrival->payload.size_bytes(), kFrameBytes);
-      EXPECT_EQ(std::memcmp(arrival->payload.bytes().data(), frame_words(received_++).data(),
-                            kFrameBytes),
-                0);
-    }
+    while (received_ < count) test::expect_payload(*receiver, received_++);
   }
 
   std::string reason_for_disconnection() {
-    for (;;) {
-      const SenderEvent event = sender->next(kPatience).value();
-      const auto* change = std::get_if<ConnectionEvent>(&event);
-      if (change && change->state == ConnectionState::disconnected) return change->reason;
-    }
+    const auto is_loss = [](const ConnectionEvent& event) {
+      return event.state == ConnectionState::disconnected;
+    };
+    return test::await<ConnectionEvent>(*sender, is_loss).reason;
   }
 
   std::optional<Receiver> receiver;
