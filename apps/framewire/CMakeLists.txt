@@ -3,6 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 add_executable(framewire-command
   console.cpp
+  doctor.cpp
   main.cpp
   recv.cpp
   report.cpp

@@ -47,4 +47,10 @@ struct RecvArguments {
 };
 Exit recv(const RecvArguments& arguments);
 
+struct DoctorArguments {
+  std::optional<std::string> url{};
+  std::optional<Duration> timeout{};
+};
+Exit doctor(const DoctorArguments& arguments);
+
 }  // namespace framewire::command

@@ -85,6 +85,21 @@ void add_recv(CLI::App& program, Exit& exit) {
   app.callback([arguments, &exit] { exit = recv(*arguments); });
 }
 
+void add_doctor(CLI::App& program, Exit& exit) {
+  const auto arguments = std::make_shared<DoctorArguments>();
+  CLI::App& app = *program.add_subcommand("doctor", "Check this host, and the way to a peer");
+  app.add_option_function<std::string>(
+         "URL", [arguments](const std::string& url) { arguments->url = url; },
+         "A peer that listens; its streams are not disturbed")
+      ->type_name("");
+  app.add_option_function<std::string>(
+         "--timeout",
+         [arguments](const std::string& text) { arguments->timeout = parse_timeout(text); },
+         "Give up on a stage of connecting after this long")
+      ->type_name("SECONDS");
+  app.callback([arguments, &exit] { exit = doctor(*arguments); });
+}
+
 Exit run_program(int count, char** words) {
   Exit exit = Exit::ok;
   CLI::App program("Moves uncompressed video, audio and ancillary data between programs and hosts.",
@@ -93,6 +108,7 @@ Exit run_program(int count, char** words) {
   program.require_subcommand(0, 1);
   add_send(program, exit);
   add_recv(program, exit);
+  add_doctor(program, exit);
   try {
     program.parse(count, words);
   } catch (const CLI::Success& help) {
