@@ -31,10 +31,6 @@ std::string url_on(Side side, std::uint16_t port) {
                      kPatientRetry.ack_timeout);
 }
 
-std::string way_name(const testing::TestParamInfo<const char*>& info) {
-  return *info.param == '\0' ? "Direct" : "Cm";
-}
-
 bool in_guest() { return std::getenv("FRAMEWIRE_RDMA_GUEST") != nullptr; }
 
 void run_in_guest(const std::string& command) {

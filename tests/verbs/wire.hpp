@@ -1,7 +1,5 @@
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <chrono>
 #include <string>
 
@@ -28,9 +26,6 @@ OpenPort open_port_on(Side side);
 /// "verbs://127.0.0.1:`port`?device=...", with kPatientRetry. The control channel stays on
 /// loopback, so that this also works on InfiniBand without IPoIB.
 std::string url_on(Side side, std::uint16_t port = 0);
-
-/// Names a test whose parameter is "" or "&cm=1".
-std::string way_name(const testing::TestParamInfo<const char*>& info);
 
 /// Whether the network is the guest's, which a test may break.
 bool in_guest();

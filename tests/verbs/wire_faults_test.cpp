@@ -79,6 +79,10 @@ TEST_P(VerbsWireFaults, ACutWireIsReportedAndNothingIsLostOnceItIsMended) {
   EXPECT_GE(sender->status().peers.at(0).reconnects, 1U);
 }
 
+std::string way_name(const testing::TestParamInfo<const char*>& info) {
+  return *info.param == '\0' ? "Direct" : "Cm";
+}
+
 INSTANTIATE_TEST_SUITE_P(Verbs, VerbsWireFaults, testing::Values("", "&cm=1"), way_name);
 
 }  // namespace
