@@ -13,6 +13,7 @@ include(cmake/conventions.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 
 # probe/, sdk/src/ and adapters/ add their sources to this. Tests of internals link it directly;
 # everything else links the shared library, which exports the public API alone.

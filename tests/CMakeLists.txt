@@ -22,6 +22,7 @@ framewire_warnings(framewire_test_payloads)
 target_include_directories(framewire_test_payloads PUBLIC . ${PROJECT_SOURCE_DIR}/sdk/include)
 
 add_subdirectory(conformance)
+add_subdirectory(core)
 
 add_subdirectory(cdi)
 add_subdirectory(media)

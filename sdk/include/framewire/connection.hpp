@@ -2,11 +2,13 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "framewire/export.hpp"
+#include "framewire/key.hpp"
 #include "framewire/time.hpp"
 
 namespace framewire {
@@ -25,6 +27,15 @@ struct ConnectionOptions {
   Duration silence_timeout = std::chrono::milliseconds(900);
   /// The time allowed for each stage of connecting.
   Duration stage_timeout = std::chrono::seconds(3);
+
+  /// Only peers with the same key get in, and what crosses a network is encrypted.
+  std::optional<Key> key{};
+  /// False at both ends leaves payloads in the clear and uncopied: the key only authenticates.
+  bool encrypt = true;
+  /// True at either end checks the payloads that cross a network unencrypted, for one copy.
+  bool checksum = false;
+  /// The addresses and networks ("10.1.0.0/16") that may connect to this end. Empty allows all.
+  std::vector<std::string> allow{};
 };
 
 enum class ConnectionState : std::uint8_t {
@@ -59,6 +70,8 @@ struct PathStatus {
   std::uint64_t completions = 0;  ///< Completions that it took from the adapter.
   /// At a receiver: replayed operations, and those of an earlier connection, that it ignored.
   std::uint64_t strays = 0;
+  /// At a receiver: packets and writes that failed their checksum or authentication.
+  std::uint64_t damaged = 0;
 };
 
 struct PeerStatus {

@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace framewire::detail {
+namespace {
+
+/// A connection's status, with the faults of its path's earlier connections added.
+PathStatus continued(const PathStatus& earlier, const Connection& connection) {
+  PathStatus status = connection.status();
+  status.strays += earlier.strays;
+  status.damaged += earlier.damaged;
+  return status;
+}
+
+}  // namespace
 
 PeerTracker::PeerTracker(PeerId id, const std::vector<std::string>& urls, const Logger& logger,
                          Report report)
@@ -17,7 +28,6 @@ void PeerTracker::on_up(const Connection& connection, std::size_t path, const Pe
   name_ = peer.name;
   instance_ = peer.instance;
   said_goodbye_ = false;
-  paths_[path] = connection.status();
   if (has_every_path()) return enter(ConnectionState::connected, {}, LogLevel::info);
   enter(ConnectionState::degraded, "the other path is not connected", LogLevel::info);
 }
@@ -27,7 +37,7 @@ void PeerTracker::on_down(const Connection& connection, const Departure& departu
                                   [&](const Live& live) { return live.connection == &connection; });
   PathStatus& path = paths_[found->path];
   live_.erase(found);
-  path = connection.status();
+  path = continued(path, connection);
   path.connected = false;
   path.problem = departure.reason;
 
@@ -82,7 +92,9 @@ PeerStatus PeerTracker::status() const {
                     .state = state_,
                     .reconnects = std::max<std::uint64_t>(arrivals_, 1) - 1,
                     .paths = paths_};
-  for (const Live& live : live_) status.paths[live.path] = live.connection->status();
+  for (const Live& live : live_) {
+    status.paths[live.path] = continued(status.paths[live.path], *live.connection);
+  }
   return status;
 }
 

@@ -12,20 +12,40 @@ Result<void> write_preamble(Channel& channel, const probe::Preamble& preamble) {
   return Error::fixed(Errc::io, "a new socket has no room to write");
 }
 
-Greeter::Greeter(std::unique_ptr<Channel> channel, bool dialled, Worker& worker)
-    : channel_(std::move(channel)), dialled_(dialled) {
+Greeter::Greeter(std::unique_ptr<Channel> channel, bool dialled, const std::optional<Key>& key,
+                 Worker& worker)
+    : channel_(std::move(channel)), dialled_(dialled), key_(key), worker_(worker) {
   channel_->attach(worker);
+}
+
+Result<bool> Greeter::poll() {
+  if (tls_ != nullptr) return tls_->poll_handshake();
+  if (dialled_) FRAMEWIRE_TRY(send_preamble());
+  auto complete = read_preamble();
+  if (!complete || !*complete || preamble_->use == probe::Preamble::Use::lane) return complete;
+  FRAMEWIRE_TRY(send_preamble());
+  FRAMEWIRE_TRY(check_keys());
+  if (!key_) return true;
+
+  auto tls = TlsChannel::open(std::move(channel_), worker_, *key_, dialled_);
+  FRAMEWIRE_TRY(tls);
+  tls_ = tls->get();
+  channel_ = *std::move(tls);
+  return tls_->poll_handshake();
 }
 
 Result<void> Greeter::send_preamble() {
   if (std::exchange(sent_, true)) return {};
-  return write_preamble(*channel_, {});
+  return write_preamble(*channel_, {.keyed = key_.has_value()});
 }
 
-Result<bool> Greeter::poll() {
-  if (dialled_) FRAMEWIRE_TRY(send_preamble());
+Result<bool> Greeter::read_preamble() {
   // Not a byte more, since a lane's socket is passed on with all that follows.
   const auto count = channel_->read(std::span(received_).subspan(received_bytes_));
+  if (!count && dialled_) {
+    return Error::fixed(Errc::disconnected,
+                        "the peer hung up at once: it is closing, or does not allow this address");
+  }
   FRAMEWIRE_TRY(count);
   received_bytes_ += *count;
   if (received_bytes_ < received_.size()) return false;
@@ -34,8 +54,13 @@ Result<bool> Greeter::poll() {
   if (!preamble_ || (dialled_ && preamble_->use != probe::Preamble::Use::control)) {
     return Error::fixed(Errc::refused, "the peer does not speak Framewire's protocol");
   }
-  if (preamble_->use == probe::Preamble::Use::control) FRAMEWIRE_TRY(send_preamble());
   return true;
+}
+
+Result<void> Greeter::check_keys() const {
+  if (preamble_->keyed == key_.has_value()) return {};
+  return fail(Errc::refused, "{} has a key and {} has none; give both the same key file",
+              key_ ? "this end" : "the peer", key_ ? "the peer" : "this end");
 }
 
 }  // namespace framewire::detail

@@ -5,31 +5,43 @@
 
 #include "net/network.hpp"
 #include "probe/preamble.hpp"
+#include "security/tls_channel.hpp"
 
 namespace framewire::detail {
 
-/// Takes a new socket through its preamble, after which it is a control channel or a data lane.
+/// Takes a new socket through its preamble and, if there is a key, through TLS. After that it is
+/// a control channel or a data lane.
 class Greeter {
  public:
-  Greeter(std::unique_ptr<Channel> channel, bool dialled, Worker& worker);
+  Greeter(std::unique_ptr<Channel> channel, bool dialled, const std::optional<Key>& key,
+          Worker& worker);
 
   /// Whether it is done.
   Result<bool> poll();
 
   /// Whether the peer has said anything at all.
   [[nodiscard]] bool has_heard() const noexcept { return received_bytes_ != 0; }
-  [[nodiscard]] std::string_view stage() const noexcept { return "greeting"; }
+  [[nodiscard]] std::string_view stage() const noexcept {
+    return tls_ != nullptr ? "key" : "greeting";
+  }
 
   /// These follow a poll() that returned true.
   [[nodiscard]] const probe::Preamble& preamble() const { return *preamble_; }
+  /// Null without a key. It lives as long as the channel.
+  [[nodiscard]] const TlsChannel* tls() const noexcept { return tls_; }
   Channel& channel() { return *channel_; }
   std::unique_ptr<Channel> take_channel() { return std::move(channel_); }
 
  private:
   Result<void> send_preamble();
+  Result<bool> read_preamble();
+  Result<void> check_keys() const;
 
   std::unique_ptr<Channel> channel_;
   bool dialled_;
+  const std::optional<Key>& key_;
+  Worker& worker_;
+  TlsChannel* tls_ = nullptr;
   bool sent_ = false;
   probe::PreambleBytes received_{};
   std::size_t received_bytes_ = 0;

@@ -21,6 +21,9 @@ Result<std::unique_ptr<Port>> NativePort::open(PortSetup setup, bool listens) {
   auto port = std::make_unique<NativePort>(std::move(setup));
   const PortContext& context = port->setup_.context;
   Url& url = port->setup_.url;
+  auto allowed = AllowList::parse(context.options.allow);
+  FRAMEWIRE_TRY(allowed);
+  port->allowed_ = *std::move(allowed);
   if (listens) {
     auto listener = context.network.listen(url, *port);
     FRAMEWIRE_TRY(listener);
@@ -66,6 +69,11 @@ Instant NativePort::accept(Instant now) {
       return now + kAcceptRetry;
     }
     if (!*channel) return kNever;
+    if (!allowed_.allows((*channel)->peer())) {
+      report(fail(Errc::refused, "a connection from {} is not on the allow-list",
+                  (*channel)->peer().host()));
+      continue;
+    }
     make_room();
     sessions_.emplace_back(setup_, static_cast<Worker&>(*this), *std::move(channel), false);
   }

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "native/session.hpp"
+#include "security/allow_list.hpp"
 
 namespace framewire::detail {
 
@@ -27,6 +28,7 @@ class NativePort final : public Port, Worker {
   void report(const Error& error) const;
 
   PortSetup setup_;
+  AllowList allowed_;
   std::unique_ptr<Listener> listener_;
   std::unique_ptr<Dialler> dialler_;
   Instant next_dial_;

@@ -24,6 +24,8 @@ probe::HandshakeSettings settings_for(const PortSetup& setup, bool dialled) {
   probe::Introduction& self = settings.self;
   self.role = setup.send_host != nullptr ? probe::Role::sender : probe::Role::receiver;
   if (setup.host() == nullptr) self.role = probe::Role::examiner;
+  if (context.options.checksum) self.features |= probe::feature::kChecksum;
+  if (!context.options.encrypt) self.features |= probe::feature::kClearData;
   self.instance = context.instance;
   self.path_index = context.path_index;
   self.path_count = context.path_count;
@@ -37,12 +39,13 @@ probe::HandshakeSettings settings_for(const PortSetup& setup, bool dialled) {
 }  // namespace
 
 Negotiation::Negotiation(const PortSetup& setup, Worker& worker, ControlChannel& control,
-                         bool dialled, const ChannelEnds& ends, Instant now)
+                         bool dialled, const ChannelEnds& ends, const TlsChannel* tls, Instant now)
     : setup_(setup),
       worker_(worker),
       control_(control),
       dialled_(dialled),
       ends_(ends),
+      tls_(tls),
       handshake_(settings_for(setup, dialled), now),
       stage_began_(now) {}
 
@@ -71,7 +74,9 @@ Result<Instant> Negotiation::drive_path(Instant now) {
     const auto connected = flow_->path().poll_connected();
     FRAMEWIRE_TRY(connected);
     if (!*connected) return flow_->path().next_poll(now);
-    const auto target = flow_->start(make_terms());
+    auto terms = make_terms();
+    FRAMEWIRE_TRY(terms);
+    const auto target = flow_->start(*std::move(terms));
     FRAMEWIRE_TRY(target);
     handshake_.on_path_ready(*target, now);
     return now;
@@ -162,13 +167,29 @@ void Negotiation::close_path(const Departure& departure) {
   flow_.reset();
 }
 
-Terms Negotiation::make_terms() const {
+Negotiation::Protection Negotiation::protection() const {
+  const std::uint64_t features = handshake_.agreement().features;
+  // Shared memory crosses no network.
+  if (!flow_ || flow_->path().capabilities().by_reference) return Protection::none;
+  if (tls_ != nullptr && (features & probe::feature::kClearData) == 0) return Protection::cipher;
+  return (features & probe::feature::kChecksum) != 0 ? Protection::checksum : Protection::none;
+}
+
+Result<Terms> Negotiation::make_terms() const {
   const probe::Agreement& agreement = handshake_.agreement();
-  return {.epoch = agreement.epoch,
-          .max_write_bytes = agreement.limits.max_write_bytes,
-          .max_packet_bytes = agreement.limits.max_packet_bytes,
-          .window = agreement.limits.window,
-          .sealers = {}};
+  Terms terms{.epoch = agreement.epoch,
+              .max_write_bytes = agreement.limits.max_write_bytes,
+              .max_packet_bytes = agreement.limits.max_packet_bytes,
+              .window = agreement.limits.window,
+              .sealers = {}};
+  for (const Lane lane : kLanes) {
+    if (protection() == Protection::checksum) terms.sealers[lane] = make_checksum();
+    if (protection() != Protection::cipher) continue;
+    auto cipher = tls_->make_lane_cipher(lane);
+    FRAMEWIRE_TRY(cipher);
+    terms.sealers[lane] = *std::move(cipher);
+  }
+  return terms;
 }
 
 bool Negotiation::is_examination() const {
@@ -192,6 +213,9 @@ PathStatus Negotiation::status() const {
                     .peer_address = ends_.peer.to_string(),
                     .adapter = agreement.adapter,
                     .round_trip = heartbeat_->round_trip()};
+  if (tls_ != nullptr) status.detail += "; authenticated";
+  if (protection() == Protection::cipher) status.detail += "; encrypted with AES-128-GCM";
+  if (protection() == Protection::checksum) status.detail += "; with checksums";
   for (const std::string& more : {setup_.left_out, agreement.passed_over}) {
     if (!more.empty()) status.detail += "; " + more;
   }

@@ -7,6 +7,7 @@
 #include "native/lane_socket_supply.hpp"
 #include "native/port_setup.hpp"
 #include "probe/handshake.hpp"
+#include "security/tls_channel.hpp"
 
 namespace framewire::detail {
 
@@ -21,7 +22,7 @@ struct ChannelEnds {
 class Negotiation : Pinned {
  public:
   Negotiation(const PortSetup& setup, Worker& worker, ControlChannel& control, bool dialled,
-              const ChannelEnds& ends, Instant now);
+              const ChannelEnds& ends, const TlsChannel* tls, Instant now);
   ~Negotiation();
 
   void on_message(const probe::Message& message, Instant now);
@@ -42,12 +43,15 @@ class Negotiation : Pinned {
   void close_path(const Departure& departure);
 
  private:
+  enum class Protection : std::uint8_t { none, checksum, cipher };
+
   void act(Instant now);
   Result<void> perform(const probe::Action& action, Instant now);
   void on_agreed(Instant now);
   Result<void> open_path(Instant now);
   Result<Instant> drive_path(Instant now);
-  [[nodiscard]] Terms make_terms() const;
+  [[nodiscard]] Protection protection() const;
+  [[nodiscard]] Result<Terms> make_terms() const;
   [[nodiscard]] Result<void> admit() const;
   [[nodiscard]] PathStatus status() const;
   void report_stages(Instant now);
@@ -57,6 +61,7 @@ class Negotiation : Pinned {
   ControlChannel& control_;
   const bool dialled_;
   const ChannelEnds ends_;
+  const TlsChannel* const tls_;  // Null without a key.
   probe::Handshake handshake_;
   std::optional<probe::Heartbeat> heartbeat_;
   std::optional<LaneSocketSupply> lane_sockets_;

@@ -203,9 +203,11 @@ Result<void> ReceiveBinding::take_sealed_write(Lane lane, const LandedPacket& la
     return bad_packet("vouches for an impossible write");
   }
   const auto bytes = slots_[landing_->slot].block->memory.subspan(write.offset, write.bytes);
-  landing_->corrupt |= !sealer->open(landed.number - 1, bytes, write.seal);
   landing_->checked_bytes += write.bytes;
-  if (landing_->corrupt && commons_.has_second_path) {
+  if (sealer->open(landed.number - 1, bytes, write.seal)) return {};
+  landing_->corrupt = true;
+  ++commons_.damaged_writes;
+  if (commons_.has_second_path) {
     return Error::fixed(Errc::malformed, "a payload was damaged or tampered with");
   }
   return {};

@@ -36,6 +36,7 @@ struct ReceiveCommons {
   bool sees_writes = false;
   /// Giving up this path on damage lets the other one deliver the payload.
   bool has_second_path = false;
+  std::uint64_t damaged_writes = 0;
 };
 
 /// One stream in one format on one connection, at the receiver: it grants its pool's blocks, checks

@@ -53,7 +53,11 @@ void ReceiveFlow::go_live(const PeerInfo& peer) {
 
 PathStatus ReceiveFlow::status() const {
   PathStatus status = with_path(context_.status(), *path_);
-  for (const auto& lane : lanes_) status.strays += lane->strays();
+  status.damaged = commons_->damaged_writes;
+  for (const auto& lane : lanes_) {
+    status.strays += lane->strays();
+    status.damaged += lane->damaged();
+  }
   return status;
 }
 

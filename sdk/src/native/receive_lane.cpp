@@ -56,7 +56,7 @@ Result<std::optional<LandedPacket>> ReceiveLane::next() {
   return std::optional<LandedPacket>();
 }
 
-Result<probe::Packet> ReceiveLane::read(std::uint64_t number, std::span<std::byte> bytes) const {
+Result<probe::Packet> ReceiveLane::read(std::uint64_t number, std::span<std::byte> bytes) {
   if (bytes.size() >= terms_.packet_overhead_bytes()) {
     const auto body =
         bytes.subspan(probe::kNumberBytes, bytes.size() - terms_.packet_overhead_bytes());
@@ -64,6 +64,7 @@ Result<probe::Packet> ReceiveLane::read(std::uint64_t number, std::span<std::byt
       probe::Seal seal{};
       probe::Reader{bytes.last(seal.size())}(seal);
       if (!sealer->open(number, body, seal)) {
+        ++damaged_;
         return Error::fixed(Errc::malformed, "a packet was damaged or tampered with");
       }
     }

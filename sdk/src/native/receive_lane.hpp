@@ -36,6 +36,7 @@ class ReceiveLane : Pinned {
 
   /// Operations that were ignored for a number that was out of the window, or used before.
   [[nodiscard]] std::uint64_t strays() const noexcept { return strays_; }
+  [[nodiscard]] std::uint64_t damaged() const noexcept { return damaged_; }
 
  private:
   struct Landed {
@@ -45,7 +46,7 @@ class ReceiveLane : Pinned {
 
   /// False for what is left of an earlier connection, or has landed already.
   bool file(std::uint32_t wire_number, Landed landed);
-  [[nodiscard]] Result<probe::Packet> read(std::uint64_t number, std::span<std::byte> bytes) const;
+  [[nodiscard]] Result<probe::Packet> read(std::uint64_t number, std::span<std::byte> bytes);
 
   ReceivePath& path_;
   Registrations& registrations_;
@@ -59,6 +60,7 @@ class ReceiveLane : Pinned {
   std::uint64_t next_ = 0;
   std::uint64_t credited_ = 0;
   std::uint64_t strays_ = 0;
+  std::uint64_t damaged_ = 0;
 };
 
 }  // namespace framewire::detail

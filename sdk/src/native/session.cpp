@@ -27,7 +27,7 @@ Session::Session(const PortSetup& setup, Worker& port, std::unique_ptr<Channel> 
       ends_{channel->local(), channel->peer()},
       began_(loop().now()),
       deadline_(began_ + setup.context.options.stage_timeout) {
-  greeter_.emplace(std::move(channel), dialled, *this);
+  greeter_.emplace(std::move(channel), dialled, setup.context.options.key, *this);
 }
 
 Instant Session::step(Instant now) {
@@ -53,7 +53,7 @@ Result<Instant> Session::greet(Instant now) {
   }
   if (setup_.on_stage) setup_.on_stage({stage(), true, ends_.peer.to_string(), now - began_});
   control_.emplace(greeter_->take_channel(), *this, setup_.context.max_control_bytes);
-  negotiation_.emplace(setup_, *this, *control_, dialled_, ends_, now);
+  negotiation_.emplace(setup_, *this, *control_, dialled_, ends_, greeter_->tls(), now);
   greeter_.reset();
   phase_ = Phase::negotiating;
   return converse(now);

@@ -5,8 +5,8 @@
 
 #include "adapter/data_path.hpp"
 #include "framewire/statistics.hpp"
-#include "native/sealer.hpp"
 #include "probe/messages.hpp"
+#include "security/sealer.hpp"
 
 namespace framewire::detail {
 

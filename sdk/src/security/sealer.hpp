@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 
 #include "base/pinned.hpp"
+#include "framewire/result.hpp"
 #include "probe/packet.hpp"
 
 namespace framewire::detail {
+
+struct KeyBytes;
 
 /// Protects the operations of one lane of one connection, by encryption or by a checksum. Each
 /// operation's number goes into its seal, so that one cannot be replayed or moved.
@@ -23,5 +27,11 @@ class Sealer : Pinned {
   [[nodiscard]] virtual bool open(std::uint64_t number, std::span<std::byte> bytes,
                                   const probe::Seal& seal) = 0;
 };
+
+/// AES-128-GCM under keys that are derived from `secret`, which no other lane may have.
+Result<std::unique_ptr<Sealer>> make_cipher(const KeyBytes& secret);
+
+/// XXH3 of 128 bits, against accidents only.
+std::unique_ptr<Sealer> make_checksum();
 
 }  // namespace framewire::detail

@@ -1,0 +1,16 @@
+framewire_test(core_tests
+  SOURCES
+    bad_peer_test.cpp
+    basics_test.cpp
+    handshake_test.cpp
+    probe_codec_test.cpp
+    security_test.cpp
+    tcp_test.cpp
+  LIBRARIES framewire_internal framewire_test_payloads OpenSSL::Crypto
+)
+
+# A sanitizer has an operator new of its own.
+if(NOT FRAMEWIRE_SANITIZE)
+  framewire_test(allocation_tests SOURCES allocation_test.cpp
+                 LIBRARIES framewire framewire_test_payloads)
+endif()

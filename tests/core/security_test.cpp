@@ -1,0 +1,255 @@
+#include <sys/stat.h>
+
+#include <atomic>
+#include <cstring>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "core/raw_socket.hpp"
+#include "security/allow_list.hpp"
+#include "security/sealer.hpp"
+#include "security/secret.hpp"
+#include "support/process.hpp"
+#include "support/streaming.hpp"
+
+namespace framewire::test {
+namespace {
+
+constexpr std::string_view kKeyDigits =
+    "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
+
+Key fixed_key() { return must(Key::parse("framewire-key-1 " + std::string(kKeyDigits))); }
+
+/// Stands between a sender and its receiver, records what passes, and can flip a bit of it.
+class Wiretap {
+ public:
+  explicit Wiretap(const std::string& target)
+      : acceptor_([this, target] {
+          for (RawSocket near = listener_.accept(); near.get() >= 0; near = listener_.accept()) {
+            const RawSocket& from = sockets_.emplace_back(std::move(near));
+            const RawSocket& to = sockets_.emplace_back(RawSocket::dial(target));
+            relays_.emplace_back([&] { relay(from, to); });
+            relays_.emplace_back([&] { relay(to, from); });
+          }
+        }) {}
+
+  ~Wiretap() {
+    ::shutdown(listener_.get(), SHUT_RDWR);
+    acceptor_.join();
+    for (const RawSocket& socket : sockets_) ::shutdown(socket.get(), SHUT_RDWR);
+  }
+
+  [[nodiscard]] std::string url() const { return listener_.url(); }
+
+  /// Damages the byte at this offset of the next socket that carries as much.
+  void flip_at(std::size_t offset) { flip_offset_ = offset; }
+
+  bool has_seen(Segment bytes) {
+    const std::lock_guard lock(mutex_);
+    return ::memmem(seen_.data(), seen_.size(), bytes.data(), bytes.size()) != nullptr;
+  }
+
+ private:
+  void relay(const RawSocket& from, const RawSocket& to) {
+    std::size_t passed = 0;
+    for (auto bytes = from.read(65536, 0); !bytes.empty(); bytes = from.read(65536, 0)) {
+      const std::size_t offset = flip_offset_;
+      if (offset >= passed && offset - passed < bytes.size()) {
+        bytes[offset - passed] ^= std::byte{1};
+        flip_offset_ = SIZE_MAX;
+      }
+      passed += bytes.size();
+      {
+        const std::lock_guard lock(mutex_);
+        seen_.insert(seen_.end(), bytes.begin(), bytes.end());
+      }
+      to.write(bytes);
+    }
+    ::shutdown(to.get(), SHUT_WR);
+  }
+
+  RawSocket listener_ = RawSocket::listen();
+  std::atomic<std::size_t> flip_offset_ = SIZE_MAX;
+  std::mutex mutex_;
+  std::vector<std::byte> seen_;
+  std::list<RawSocket> sockets_;
+  std::list<std::jthread> relays_;
+  std::thread acceptor_;
+};
+
+ConnectionOptions secured(std::optional<Key> key, bool encrypt = true, bool checksum = false) {
+  ConnectionOptions options = patient_connection();
+  options.key = std::move(key);
+  options.encrypt = encrypt;
+  options.checksum = checksum;
+  return options;
+}
+
+struct TappedPair {
+  TappedPair(const ConnectionOptions& sending, const ConnectionOptions& receiving)
+      : receiver(
+            must(Receiver::open(engine, {.from = {"tcp://127.0.0.1:0"}, .connection = receiving}))),
+        tap(receiver.listening_urls().at(0)),
+        sender(must(Sender::open(
+            engine, {.to = {tap.url()}, .connection = sending, .completion_events = true}))) {}
+
+  std::string log() {
+    const std::lock_guard lock(mutex);
+    return lines;
+  }
+
+  std::mutex mutex;
+  std::string lines;
+  Engine engine = must(Engine::create({.log =
+                                           [this](LogLevel /*level*/, std::string_view line) {
+                                             const std::lock_guard lock(mutex);
+                                             lines.append(line).append("\n");
+                                           },
+                                       .log_level = LogLevel::debug}));
+  Receiver receiver;
+  Wiretap tap;
+  Sender sender;
+};
+
+TEST(Security, AKeyHidesNamesAndPayloadsUnlessBothEndsAskOnlyToAuthenticate) {
+  struct Case {
+    ConnectionOptions sending;
+    ConnectionOptions receiving;
+    bool name_shows;
+    bool payload_shows;
+  };
+  for (const Case& one :
+       {Case{secured({}), secured({}), true, true},
+        Case{secured(fixed_key()), secured(fixed_key()), false, false},
+        Case{secured(fixed_key(), false), secured(fixed_key()), false, false},
+        Case{secured(fixed_key(), false), secured(fixed_key(), false), false, true}}) {
+    for (const std::uint64_t size : {500, 300000}) {
+      TappedPair pair(one.sending, one.receiving);
+      Stream stream =
+          must(pair.sender.add_stream({.name = "secret-name", .format = RawFormat{size}}));
+      send_filled(stream, 0);
+      const Arrival arrival = expect_payload(pair.receiver, 0);
+      EXPECT_EQ(pair.tap.has_seen(std::as_bytes(std::span(std::string_view("secret-name")))),
+                one.name_shows);
+      EXPECT_EQ(pair.tap.has_seen(arrival.payload.bytes().first(32)), one.payload_shows);
+      EXPECT_EQ(static_cast<bool>(
+                    contains(pair.sender.status().peers.at(0).paths.at(0).detail, "encrypted")),
+                !one.payload_shows);
+    }
+  }
+}
+
+TEST(Security, AWrongOrMissingKeyIsNamedAtBothEndsAndGetsNothing) {
+  const std::vector<std::tuple<std::optional<Key>, std::optional<Key>, std::string, std::string>>
+      cases{{must(Key::generate()), fixed_key(), "different keys", "different keys"},
+            {std::nullopt, fixed_key(), "this end has none", "the peer has none"},
+            {fixed_key(), std::nullopt, "the peer has none", "this end has none"}};
+  for (const auto& [sender_key, receiver_key, at_sender, at_receiver] : cases) {
+    TappedPair pair(secured(sender_key), secured(receiver_key));
+    EXPECT_TRUE(contains(await_state(pair.sender, ConnectionState::refused).reason, at_sender));
+    EXPECT_GE(pair.receiver.status().rejected_connections, 1U);
+    const std::string log = pair.log();
+    EXPECT_TRUE(contains(log.substr(log.find("a connection from 127.0.0.1")), at_receiver));
+    EXPECT_FALSE(contains(log, kKeyDigits.substr(0, 12)));
+    EXPECT_FALSE(pair.receiver.next());
+  }
+}
+
+TEST(Security, ADamagedWriteIsDroppedAndCountedAndTheStreamGoesOn) {
+  for (const ConnectionOptions& sending : {secured(fixed_key()), secured({}, true, true)}) {
+    TappedPair pair(sending, secured(sending.key));
+    pair.tap.flip_at(100000);
+    Stream stream = must(pair.sender.add_stream({.name = "raw", .format = RawFormat{600000}}));
+    send_filled(stream, 0);
+    send_filled(stream, 1);
+    EXPECT_EQ(await<Gap>(pair.receiver).reason, DropReason::corrupt);
+    expect_payload(pair.receiver, 1);
+    EXPECT_EQ(await<Completion>(pair.sender).reason, DropReason::corrupt);
+    EXPECT_EQ(stream_status(pair.receiver.status(), "raw").dropped.corrupt, 1U);
+    EXPECT_EQ(pair.receiver.status().peers.at(0).paths.at(0).damaged, 1U);
+  }
+}
+
+TEST(Security, ADamagedPacketIsCountedAndSentAgainOnANewConnection) {
+  TappedPair pair(secured(fixed_key()), secured(fixed_key()));
+  pair.tap.flip_at(100000);
+  Stream stream = must(pair.sender.add_stream(
+      {.name = "raw", .format = RawFormat{600000}, .mode = TransferMode::packets}));
+  send_filled(stream, 0);
+  EXPECT_TRUE(
+      contains(await_state(pair.receiver, ConnectionState::disconnected).reason, "tampered"));
+  expect_payload(pair.receiver, 0);
+  EXPECT_EQ(pair.receiver.status().peers.at(0).paths.at(0).damaged, 1U);
+}
+
+TEST(Security, ASealHoldsOnlyForItsOwnNumberAndAcrossChangesOfKey) {
+  const auto sealer = must(detail::make_cipher({}));
+  const auto opener = must(detail::make_cipher({}));
+  for (const std::uint64_t number : {0ULL, 65535ULL, 65536ULL, 1ULL << 32U}) {
+    std::vector<std::byte> bytes(100);
+    fill(bytes, number);
+    sealer->begin(number);
+    sealer->add(bytes, bytes.data());
+    const probe::Seal seal = sealer->finish();
+    for (const std::uint64_t replayed_as : {number + 1, number + (1ULL << 32U)}) {
+      std::vector<std::byte> copy = bytes;
+      EXPECT_FALSE(opener->open(replayed_as, copy, seal));
+    }
+    EXPECT_TRUE(opener->open(number, bytes, seal));
+    EXPECT_TRUE(matches(bytes, number));
+  }
+}
+
+TEST(Security, KeyFilesOpenHoweverTheyWereSavedAndAreNeverReplaced) {
+  const TemporaryDirectory directory;
+  const std::string path = directory / "régie 1.key";
+  must(fixed_key().save(path));
+  const std::string text = read_file(path);
+  EXPECT_EQ(text, "framewire-key-1 " + std::string(kKeyDigits) + "\n");
+  struct stat facts{};
+  ASSERT_EQ(::stat(path.c_str(), &facts), 0);
+  EXPECT_EQ(facts.st_mode & 0777U, 0600U);
+  EXPECT_TRUE(fails_with(must(Key::generate()).save(path), Errc::io, "exists"));
+
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : text) utf16 += {static_cast<char>(std::toupper(letter)), '\0'};
+  for (const std::string& saved : {text, "\xef\xbb\xbf# studio A\r\n" + text + "\r\n", utf16}) {
+    write_file(path, saved);
+    EXPECT_EQ(detail::KeyAccess::bytes(must(Key::load(path))).bytes[31], 0x1f);
+  }
+  EXPECT_TRUE(fails_with(Key::parse(text.substr(0, 70)), Errc::malformed, "54 digits"));
+  EXPECT_TRUE(fails_with(Key::parse("hunter2"), Errc::malformed, "framewire keygen"));
+  EXPECT_TRUE(fails_with(Key::load("/dev/zero"), Errc::malformed, "4096"));
+}
+
+TEST(Security, AnAllowListLetsInOnlyItsNetworks) {
+  const std::vector<std::string> entries{"10.1.128.0/17", "fd00::/8", "192.0.2.7"};
+  const auto list = must(detail::AllowList::parse(entries));
+  for (const auto& [host, allowed] :
+       std::vector<std::pair<std::string, bool>>{{"10.1.255.3", true},
+                                                 {"10.1.127.3", false},
+                                                 {"::ffff:10.1.128.0", true},
+                                                 {"fd12::1", true},
+                                                 {"253.0.0.1", false},
+                                                 {"192.0.2.7", true},
+                                                 {"192.0.2.6", false}}) {
+    EXPECT_EQ(list.allows(*detail::SocketAddress::numeric(host, 1)), allowed) << host;
+  }
+
+  const Engine engine = must(Engine::create());
+  ReceiverOptions options{.from = {"tcp://127.0.0.1:0"}, .connection = patient_connection()};
+  options.connection.allow = {"127.0.0.2/33"};
+  EXPECT_TRUE(fails_with(Receiver::open(engine, options), Errc::invalid_argument, "127.0.0.2/33"));
+  options.connection.allow = {"127.0.0.2"};
+  Receiver receiver = must(Receiver::open(engine, options));
+  const std::string url = receiver.listening_urls().at(0);
+  EXPECT_TRUE(
+      contains(must(diagnose_peer(engine, url)).back().detail, "does not allow this address"));
+  Sender sender = must(Sender::open(engine, {.to = {url + "?bind=127.0.0.2"}}));
+  must(sender.wait_connected(kPatience));
+  EXPECT_TRUE(contains(receiver.status().peers.at(0).paths.at(0).peer_address, "127.0.0.2:"));
+}
+
+}  // namespace
+}  // namespace framewire::test
