@@ -67,8 +67,9 @@ std::unique_ptr<Process> Conformance::start_peer(const std::string& role, const 
   const LibraryPaths& libraries = GetParam().libraries;
   const std::string program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("conformance_peer");
-  return std::make_unique<Process>(
-      Words{program, role, url, libraries.libfabric, libraries.libibverbs, libraries.librdmacm});
+  return std::make_unique<Process>(Words{program, role, url, libraries.libfabric,
+                                         libraries.libibverbs, libraries.librdmacm,
+                                         GetParam().connection.key ? kTestKey : ""});
 }
 
 }  // namespace framewire::test

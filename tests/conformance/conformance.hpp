@@ -39,6 +39,17 @@ struct AdapterUnderTest {
   bool library_lingers = false;
 };
 
+inline constexpr const char* kTestKey =
+    "framewire-key-1 f00dfacef00dfacef00dfacef00dfacef00dfacef00dfacef00dfacef00dface";
+
+/// The same adapter with its payloads encrypted, which takes one copy.
+inline AdapterUnderTest with_key(AdapterUnderTest adapter) {
+  adapter.name += "_encrypted";
+  adapter.connection.key = must(Key::parse(kTestKey));
+  adapter.zero_copy = false;
+  return adapter;
+}
+
 inline std::string name_of(const testing::TestParamInfo<AdapterUnderTest>& adapter) {
   return adapter.param.name;
 }

@@ -35,16 +35,16 @@ std::vector<Segment> cut(Segment bytes, std::size_t piece_bytes) {
   return segments;
 }
 
-TEST_P(Conformance, APoolsBufferCrossesWithoutACopyInAFewOperations) {
-  if (!GetParam().zero_copy) GTEST_SKIP() << "this adapter has to copy";
+TEST_P(Conformance, APoolsBufferCrossesWithoutACopyOrWithOneThatIsCounted) {
   auto [receiver, sender] = connect();
   Stream stream = must(sender.add_stream({.name = "cam", .format = frame_format()}));
   for (std::uint64_t sequence = 0; sequence < 12; ++sequence) {
     send_filled(stream, sequence);
     expect_payload(receiver, sequence);
   }
-  EXPECT_EQ(stream_status(sender.status(), "cam").copied_bytes, 0U);
-  EXPECT_EQ(stream_status(receiver.status(), "cam").copied_bytes, 0U);
+  const std::uint64_t most_bytes = GetParam().zero_copy ? 0 : 12 * 576000;
+  EXPECT_LE(stream_status(sender.status(), "cam").copied_bytes, most_bytes);
+  EXPECT_LE(stream_status(receiver.status(), "cam").copied_bytes, most_bytes);
 }
 
 TEST_P(Conformance, ScatteredMemoryIsSentAsOnePayloadAndThenLetGo) {

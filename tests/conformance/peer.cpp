@@ -1,6 +1,6 @@
 // A peer for tests to kill and stop, which runs until they do.
 //
-//   conformance_peer send|receive URL LIBFABRIC LIBIBVERBS LIBRDMACM
+//   conformance_peer send|receive URL LIBFABRIC LIBIBVERBS LIBRDMACM KEY
 //
 // `send` sends a stream "video" of filled frames as fast as they are taken. `receive` says on
 // standard error where it listens and which payloads it has got, and exits at a damaged one.
@@ -57,6 +57,7 @@ int main(int count, char** words) {
   const auto engine =
       framewire::Engine::create({.libraries = {arguments.at(3), arguments.at(4), arguments.at(5)}});
   if (!engine) return complain(engine.error());
-  const framewire::ConnectionOptions connection{.silence_timeout = 60s, .stage_timeout = 60s};
+  framewire::ConnectionOptions connection{.silence_timeout = 60s, .stage_timeout = 60s};
+  if (!arguments.at(6).empty()) connection.key = *framewire::Key::parse(arguments[6]);
   return (arguments[1] == "send" ? send : receive)(*engine, arguments[2], connection);
 }

@@ -192,7 +192,7 @@ TEST(Security, ASealHoldsOnlyForItsOwnNumberAndAcrossChangesOfKey) {
     sealer->begin(number);
     sealer->add(bytes, bytes.data());
     const probe::Seal seal = sealer->finish();
-    for (const std::uint64_t replayed_as : {number + 1, number + (1ULL << 32U)}) {
+    for (const std::uint64_t replayed_as : {number + 1, number + (std::uint64_t{1} << 32U)}) {
       std::vector<std::byte> copy = bytes;
       EXPECT_FALSE(opener->open(replayed_as, copy, seal));
     }

@@ -5,7 +5,6 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 #include "framewire/result.hpp"
 
@@ -15,7 +14,11 @@ namespace framewire::test {
 template <typename T>
 T must(Result<T> result) {
   if (!result) throw std::runtime_error(std::string(result.error().message()));
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
+  return *std::move(result);
+}
+
+inline void must(const Result<void>& result) {
+  if (!result) throw std::runtime_error(std::string(result.error().message()));
 }
 
 inline testing::AssertionResult contains(std::string_view text, std::string_view part) {

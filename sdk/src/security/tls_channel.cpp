@@ -20,7 +20,7 @@ unsigned copy_key(SSL* ssl, unsigned char* output, unsigned room) {
   const auto& key = KeyAccess::bytes(*static_cast<const Key*>(SSL_get_app_data(ssl))).bytes;
   if (room < key.size()) return 0;
   std::copy(key.begin(), key.end(), output);
-  return key.size();
+  return static_cast<unsigned>(key.size());
 }
 
 unsigned give_client_key(SSL* ssl, const char* /*hint*/, char* identity, unsigned identity_room,
