@@ -1,5 +1,13 @@
 pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat>=59.27 libavcodec libswscale
                   libswresample)
+find_package(nlohmann_json REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+
+# The published schema is the one that the library checks against.
+set(schema_file ${PROJECT_SOURCE_DIR}/configs/graph.schema.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema_file})
+file(READ ${schema_file} GRAPH_SCHEMA)
+configure_file(src/json/schema_text.cpp.in schema_text.cpp @ONLY)
 
 framewire_library(framewire-graph graph
   src/convert/audio_converter.cpp
@@ -18,9 +26,17 @@ framewire_library(framewire-graph graph
   src/files/reader.cpp
   src/files/recorded_stream.cpp
   src/files/riff_writer.cpp
+  src/json/parse.cpp
+  src/json/problems.cpp
+  src/json/schema.cpp
+  src/json/source_text.cpp
+  src/json/value.cpp
   src/nodes/ancillary.cpp
   src/nodes/bars.cpp
+  src/nodes/convert.cpp
+  src/nodes/delay.cpp
   src/nodes/discard.cpp
+  src/nodes/failover.cpp
   src/nodes/file.cpp
   src/nodes/generator.cpp
   src/nodes/pattern.cpp
@@ -32,6 +48,17 @@ framewire_library(framewire-graph graph
   src/nodes/send_tally.cpp
   src/nodes/verify.cpp
   src/nodes/wire_format.cpp
+  src/plan/analysis.cpp
+  src/plan/assembly.cpp
+  src/plan/claims.cpp
+  src/plan/graph_file.cpp
+  src/plan/links.cpp
+  src/plan/outline.cpp
+  src/plan/processors.cpp
+  src/plan/settings.cpp
+  src/plan/sinks.cpp
+  src/plan/sources.cpp
+  src/plan/transports.cpp
   src/runtime/control.cpp
   src/runtime/graph.cpp
   src/runtime/host.cpp
@@ -42,8 +69,15 @@ framewire_library(framewire-graph graph
   src/signals/frame_pool.cpp
   src/signals/pattern.cpp
   src/signals/tone.cpp
-  ../src/base/text.cpp)
-# sdk/src is here for the small helpers of base/; the linker allows nothing else of it.
+  ${CMAKE_CURRENT_BINARY_DIR}/schema_text.cpp
+  ../src/base/text.cpp
+  ../src/net/url.cpp)
+# sdk/src is here for the small helpers of base/ and the URL parser; the linker allows no more.
 target_include_directories(framewire-graph PRIVATE src ../src)
 target_link_libraries(framewire-graph PUBLIC framewire
-                      PRIVATE framewire-av PkgConfig::FFMPEG fmt::fmt Threads::Threads)
+                      PRIVATE framewire-av PkgConfig::FFMPEG fmt::fmt nlohmann_json::nlohmann_json
+                              Threads::Threads)
+target_include_directories(framewire-graph SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR})
+# Without exceptions valijson aborts on a bad schema. Full optimisation only doubles its build time.
+set_source_files_properties(src/json/schema.cpp PROPERTIES
+                            COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1 COMPILE_OPTIONS -Og)

@@ -7,6 +7,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "nodes/crossing.hpp"
 #include "nodes/frame_limit.hpp"
 #include "nodes/presence.hpp"
 #include "nodes/receive_tally.hpp"
@@ -25,11 +26,14 @@ constexpr Duration kStallAfter = 1s;
 /// thread for each payload. Otherwise the node's own thread takes them from the receiver's queue.
 class ReceiveNode final : public graph::Node {
  public:
-  explicit ReceiveNode(graph::ReceiveOptions options)
-      : options_(std::move(options)), limit_(options_.frames) {}
+  ReceiveNode(graph::ReceiveOptions options, std::shared_ptr<Meeting> meeting)
+      : options_(std::move(options)), meeting_(std::move(meeting)), limit_(options_.frames) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
-    return {.type = "receive", .has_outputs = true, .has_thread = true};
+    return {.type = "receive",
+            .has_inputs = meeting_ != nullptr,
+            .has_outputs = true,
+            .has_thread = true};
   }
 
   Result<void> open(graph::Context& context) override {
@@ -46,11 +50,15 @@ class ReceiveNode final : public graph::Node {
     auto receiver = Receiver::open(context_->engine(), options_.receiver);
     FRAMEWIRE_TRY(receiver);
     receiver_.emplace(std::move(*receiver));
+    if (meeting_) meeting_->urls = receiver_->listening_urls();
     return {};
   }
 
+  void on_inputs_ended() override { sender_finished_ = true; }
+
   Result<void> run() override {
-    while (!done_ && !context_->stopping()) {
+    // A sender in the same graph is still draining when the graph stops.
+    while (!done_ && !(meeting_ ? sender_finished_.load() : context_->stopping())) {
       work_until(now() + kWatchInterval);
       FRAMEWIRE_TRY(watch());
     }
@@ -76,10 +84,12 @@ class ReceiveNode final : public graph::Node {
   struct Inbound {
     graph::TrackRef track;
     PeerId sender{};
+    std::string name{};  // At its sender.
     ReceiveTally::Row row = 0;
     Instant heard{};
     std::uint64_t lost = 0;
     bool orphaned = false;  // Its sender is gone, so a new stream may take its name.
+    bool ended = false;     // With `stay`: kept until it is known whether its sender is leaving.
   };
 
   void work_until(Instant moment) {
@@ -98,10 +108,16 @@ class ReceiveNode final : public graph::Node {
     if (done_) return {};
     // Time spent in a slow consumer is not the sender's silence.
     const Instant time = std::exchange(was_idle_, true) ? now() : handled_at_;
-    for (const auto& [id, inbound] : inbound_) {
+    for (auto next = inbound_.begin(); next != inbound_.end();) {
+      const auto entry = next++;
+      const Inbound& inbound = entry->second;
       if (inbound.orphaned || time - inbound.heard < kStallAfter) continue;
-      context_->stall_track(inbound.track,
-                            fmt::format("stream \"{}\" has fallen silent", inbound.track->name));
+      if (inbound.ended) {
+        end(entry);
+      } else {
+        context_->stall_track(inbound.track,
+                              fmt::format("stream \"{}\" has fallen silent", inbound.track->name));
+      }
     }
     if (senders_.count() != 0 || time - alone_since_ < options_.timeout) return {};
     return fail(Errc::timed_out, "timed out after {} without a sender{}",
@@ -144,13 +160,20 @@ class ReceiveNode final : public graph::Node {
 
   void take(StreamEvent& event) {
     if (event.change == StreamChange::ended) {
-      end(inbound_.find(event.stream->id));
+      const auto entry = inbound_.find(event.stream->id);
+      if (options_.stay && entry != inbound_.end()) {
+        entry->second.ended = true;
+        entry->second.heard = handled_at_;
+      } else {
+        end(entry);
+      }
       return;
     }
     Inbound& inbound = inbound_for(*event.stream);
     if (event.change != StreamChange::format_changed) return;
-    inbound.track = context_->change_track(
-        {inbound.track->id, inbound.track->name, event.stream->format, event.stream->attributes});
+    inbound.track =
+        context_->change_track({inbound.track->id, inbound.track->name, event.stream->format,
+                                event.stream->attributes, options_.pace});
     inbound.row = tally_.row_for(*inbound.track, *event.stream);
   }
 
@@ -175,20 +198,25 @@ class ReceiveNode final : public graph::Node {
   Inbound& inbound_for(const StreamInfo& stream) {
     if (const auto known = inbound_.find(stream.id); known != inbound_.end()) return known->second;
     const auto track =
-        context_->add_track({{}, claim(stream.name), stream.format, stream.attributes});
+        context_->add_track({{}, claim(stream), stream.format, stream.attributes, options_.pace});
     limit_.add(*track);
     names_[track->name] = stream.id;
-    return inbound_[stream.id] = {track, stream.sender, tally_.row_for(*track, stream),
+    return inbound_[stream.id] = {track, stream.sender, stream.name, tally_.row_for(*track, stream),
                                   handled_at_};
   }
 
-  /// The first free one of NAME, NAME#2 and so on, ending an orphan that holds it.
-  std::string claim(const std::string& wanted) {
+  /// The first free one of NAME, NAME#2 and so on, ending an orphan that holds it, or
+  /// the stream that this one follows at its sender.
+  std::string claim(const StreamInfo& stream) {
+    const std::string& wanted = stream.name;
     for (int number = 1;; ++number) {
       std::string name = number == 1 ? wanted : fmt::format("{}#{}", wanted, number);
       const auto taken = names_.find(name);
       if (taken == names_.end()) return name;
-      if (const auto holder = inbound_.find(taken->second); holder->second.orphaned) {
+      const auto holder = inbound_.find(taken->second);
+      const bool follows = holder->second.sender == stream.sender && holder->first < stream.id &&
+                           holder->second.name == wanted;
+      if (holder->second.orphaned || holder->second.ended || follows) {
         end(holder);
         return name;
       }
@@ -203,9 +231,11 @@ class ReceiveNode final : public graph::Node {
   }
 
   graph::ReceiveOptions options_;
+  std::shared_ptr<Meeting> meeting_;
   graph::Context* context_ = nullptr;
   ReceiveTally tally_;
   std::atomic<bool> done_ = false;
+  std::atomic<bool> sender_finished_ = false;
   std::atomic<bool> closing_ = false;
 
   std::mutex mutex_;  // Guards what follows, between the I/O thread and the node's own.
@@ -225,8 +255,13 @@ class ReceiveNode final : public graph::Node {
 
 }  // namespace
 
+std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveOptions options,
+                                                std::shared_ptr<Meeting> meeting) {
+  return std::make_unique<ReceiveNode>(std::move(options), std::move(meeting));
+}
+
 }  // namespace framewire::detail
 
 std::unique_ptr<framewire::graph::Node> framewire::graph::make_receive(ReceiveOptions options) {
-  return std::make_unique<detail::ReceiveNode>(std::move(options));
+  return detail::make_receiving_end(std::move(options), {});
 }

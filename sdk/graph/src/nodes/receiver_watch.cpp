@@ -6,8 +6,6 @@ namespace {
 
 /// How long a stopped graph still waits for a receiver to take what is on its way.
 constexpr Duration kDrainTime = std::chrono::seconds(1);
-/// How long a live source that has one of its receivers waits for the others.
-constexpr Duration kStragglerTime = std::chrono::seconds(2);
 
 }  // namespace
 
@@ -41,11 +39,12 @@ void ReceiverWatch::stop() noexcept {
   changed_.notify_all();
 }
 
-void ReceiverWatch::wait_for_receivers() {
+bool ReceiverWatch::wait_for_receivers(Duration patience) {
   std::unique_lock lock(mutex_);
   const auto has_all = [this] { return give_up_at_ || receivers_.count() >= destinations_; };
-  changed_.wait(lock, [&] { return has_all() || has_enough(); });
+  if (!changed_.wait_for(lock, patience, [&] { return has_all() || has_enough(); })) return false;
   changed_.wait_for(lock, kStragglerTime, has_all);
+  return true;
 }
 
 bool ReceiverWatch::wait_for_end() {

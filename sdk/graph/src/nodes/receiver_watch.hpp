@@ -8,6 +8,9 @@
 
 namespace framewire::detail {
 
+/// How long a live source that has one of its receivers waits for the others.
+inline constexpr Duration kStragglerTime = std::chrono::seconds(2);
+
 /// All that a `send` node waits for: its receivers, the end of its inputs, and the graph's stop.
 /// Thread-safe.
 class ReceiverWatch {
@@ -24,7 +27,8 @@ class ReceiverWatch {
   void end_inputs();
   void stop() noexcept;
 
-  void wait_for_receivers();
+  /// Returns false if it has not enough of them within `patience`.
+  bool wait_for_receivers(Duration patience);
   /// Returns true once the inputs have ended, or false when timed_out() is due a look.
   bool wait_for_end();
 

@@ -1,3 +1,5 @@
+#include "nodes/record.hpp"
+
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -136,6 +138,15 @@ class RecordNode final : public graph::Node {
 };
 
 }  // namespace
+
+Result<void> check_recording(const graph::RecordOptions& options, std::span<const Format> formats) {
+  const auto kind = kind_of(options);
+  FRAMEWIRE_TRY(kind);
+  const auto is_held = [&](const Format& format) { return fits(kind->holds, format); };
+  if (formats.empty() || std::any_of(formats.begin(), formats.end(), is_held)) return {};
+  return fail(Errc::unsupported, "a {} file holds {}, and none comes to it", kind->extension,
+              kind->contents);
+}
 
 }  // namespace framewire::detail
 

@@ -7,6 +7,7 @@
 #include "convert/converter.hpp"
 #include "framewire/frame_time.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "nodes/crossing.hpp"
 #include "nodes/receiver_watch.hpp"
 #include "nodes/send_tally.hpp"
 #include "nodes/wire_format.hpp"
@@ -31,11 +32,16 @@ Duration default_deadline(const Format& format) {
 /// away for too long, or the last payloads are to be seen off.
 class SendNode final : public graph::Node {
  public:
-  explicit SendNode(graph::SendNodeOptions options)
-      : options_(std::move(options)), watch_(options_.sender.to.size(), options_.timeout) {}
+  SendNode(graph::SendNodeOptions options, std::shared_ptr<Audience> audience,
+           std::shared_ptr<const Meeting> meeting)
+      : options_(std::move(options)),
+        audience_(std::move(audience)),
+        meeting_(std::move(meeting)),
+        watch_(options_.sender.to.size(), options_.timeout) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
-    return {.type = "send", .has_inputs = true, .has_thread = true};
+    return {
+        .type = "send", .has_inputs = true, .has_outputs = meeting_ != nullptr, .has_thread = true};
   }
 
   Result<void> open(graph::Context& context) override {
@@ -48,6 +54,7 @@ class SendNode final : public graph::Node {
 
   Result<void> start() override {
     options_.sender.on_event = [this](const SenderEvent& event) { take(event); };
+    if (meeting_ && meeting_->any_port) options_.sender.to = {meeting_->destination()};
     watch_.begin();
     auto sender = Sender::open(context_->engine(), options_.sender);
     FRAMEWIRE_TRY(sender);
@@ -55,14 +62,23 @@ class SendNode final : public graph::Node {
     return {};
   }
 
-  void wait_ready() override { watch_.wait_for_receivers(); }
+  void wait_ready() override {
+    while (!watch_.wait_for_receivers(kWaitSlice)) {
+      if (!holds_source_ && audience_->has_waited(kStragglerTime)) return;
+    }
+  }
 
   Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
                         TrackChange change) override {
     if (change == TrackChange::added || change == TrackChange::changed) return announce(*track);
     if (change != TrackChange::ended) return {};
     auto ended = outbound_.extract(track->id);
-    return ended.mapped().converter ? send_converted(ended.mapped(), {track}) : Result<void>();
+    Outbound& outbound = ended.mapped();
+    if (outbound.converter) FRAMEWIRE_TRY(send_converted(outbound, {track}));
+    // The next track of this name must not overtake this one.
+    while (!outbound.stream.flush(kWaitSlice) && holds_source_ && !watch_.has_given_up()) {
+    }
+    return {};
   }
 
   Result<void> on_frame(graph::Input /*input*/, const graph::Frame& frame) override {
@@ -127,7 +143,9 @@ class SendNode final : public graph::Node {
       outbound.deadline = default_deadline(track.format);
     }
     tally_.set_deadline(track.name, outbound.deadline);
-    if (policy == SlowReceiver::wait) watch_.need_all();
+    if (policy == SlowReceiver::drop) return {};
+    holds_source_ = true;
+    watch_.need_all();
     return {};
   }
 
@@ -181,6 +199,7 @@ class SendNode final : public graph::Node {
     if (connection == nullptr || closing_) return;
     const bool on_air = tally_.has_begun();
     if (is_up(connection->state)) {
+      audience_->note_arrival();
       tally_.note_arrival(connection->peer, on_air ? sender_->status() : Status());
     }
     const bool lacks_one = watch_.update(*connection);
@@ -190,10 +209,13 @@ class SendNode final : public graph::Node {
   }
 
   graph::SendNodeOptions options_;
+  std::shared_ptr<Audience> audience_;
+  std::shared_ptr<const Meeting> meeting_;
   graph::Context* context_ = nullptr;
   WireFormat wire_;
   ReceiverWatch watch_;
   SendTally tally_;
+  std::atomic<bool> holds_source_ = false;
   std::atomic<bool> closing_ = false;
   std::optional<Sender> sender_;  // After what its callbacks use.
   std::map<graph::TrackId, Outbound> outbound_;
@@ -201,8 +223,14 @@ class SendNode final : public graph::Node {
 
 }  // namespace
 
+std::unique_ptr<graph::Node> make_sending_end(graph::SendNodeOptions options,
+                                              std::shared_ptr<Audience> audience,
+                                              std::shared_ptr<const Meeting> meeting) {
+  return std::make_unique<SendNode>(std::move(options), std::move(audience), std::move(meeting));
+}
+
 }  // namespace framewire::detail
 
 std::unique_ptr<framewire::graph::Node> framewire::graph::make_send(SendNodeOptions options) {
-  return std::make_unique<detail::SendNode>(std::move(options));
+  return detail::make_sending_end(std::move(options), std::make_shared<detail::Audience>(), {});
 }

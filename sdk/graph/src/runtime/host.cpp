@@ -148,7 +148,7 @@ void NodeHost::take_track(graph::Input input, const TrackRef& track, TrackChange
                           std::string_view cause) {
   const std::lock_guard lock(input_mutex_);
   if (state_.failed()) return;
-  if (change == TrackChange::stalled) state_.stall(track->id, cause);
+  if (change == TrackChange::stalled && !traits_.survives_stalls) state_.stall(track->id, cause);
   if (change == TrackChange::ended) state_.forget(track->id);
   guarded([&] { return node_->on_track(input, track, change); });
 }

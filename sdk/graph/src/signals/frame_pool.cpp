@@ -6,10 +6,9 @@
 
 namespace framewire::detail {
 
-FramePool::FramePool(std::uint64_t buffer_bytes, graph::Pace pace)
-    : options_{.buffer_bytes = buffer_bytes, .depth = buffer_bytes >= (1U << 20U) ? 8U : 64U} {
-  constexpr std::uint64_t kMostBytes = std::uint64_t{2} << 30U;
-  const std::uint64_t fitting = kMostBytes / (buffer_bytes * options_.depth);
+FramePool::FramePool(std::uint64_t buffer_bytes, graph::Pace pace, std::uint64_t most_bytes)
+    : options_{.buffer_bytes = buffer_bytes, .depth = depth_for(buffer_bytes)} {
+  const std::uint64_t fitting = most_bytes / (buffer_bytes * options_.depth);
   most_pools_ = pace == graph::Pace::unpaced ? 1 : std::clamp<std::size_t>(fitting, 2, 256);
 }
 

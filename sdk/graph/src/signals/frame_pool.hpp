@@ -11,8 +11,13 @@ namespace framewire::detail {
 /// is unpaced, and meant to wait, the pool grows when it runs dry. It then stays at that size.
 class FramePool {
  public:
-  FramePool(std::uint64_t buffer_bytes, graph::Pace pace);
+  FramePool(std::uint64_t buffer_bytes, graph::Pace pace,
+            std::uint64_t most_bytes = std::uint64_t{2} << 30U);
 
+  static std::uint32_t depth_for(std::uint64_t buffer_bytes) noexcept {
+    return buffer_bytes >= (1U << 20U) ? 8U : 64U;
+  }
+  [[nodiscard]] std::uint64_t buffer_bytes() const noexcept { return options_.buffer_bytes; }
   /// How many buffers it has before it grows.
   [[nodiscard]] std::uint32_t depth() const noexcept { return options_.depth; }
 

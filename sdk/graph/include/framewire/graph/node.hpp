@@ -58,6 +58,8 @@ struct NodeTraits {
   bool has_thread = false;
   /// False promises that on_track() and on_frame() return at once, so an I/O thread may call them.
   bool may_block = true;
+  /// Whether it runs on when a track that comes to it stalls, and so is not shown as stalled.
+  bool survives_stalls = false;
 };
 
 /// Which of a node's links something came by, counted in the order in which they were made.

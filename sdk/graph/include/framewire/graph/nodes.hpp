@@ -51,6 +51,8 @@ struct ReceiveOptions {
   bool stay = false;
   /// Fail after this long without a sender.
   Duration timeout = kForever;
+  /// That of its senders' sources, which the wire does not tell.
+  Pace pace = Pace::paced;
 };
 
 /// A track for each stream that arrives. Of two streams with one name, the second is "NAME#2".
@@ -90,6 +92,44 @@ struct AncillaryOptions {
 
 /// Passes its tracks on, and adds "anc": the file's next payload with each video frame.
 FRAMEWIRE_API std::unique_ptr<Node> make_ancillary(AncillaryOptions options);
+
+/// What is not set stays as it is. Frame rates are left alone.
+struct ConvertOptions {
+  std::optional<PixelFormat> pixels{};
+  std::optional<std::uint32_t> width{};
+  std::optional<std::uint32_t> height{};
+  std::optional<SampleFormat> samples{};
+  std::optional<std::uint32_t> sample_rate{};
+  std::optional<std::uint32_t> channels{};
+};
+
+/// A track that needs no conversion passes by reference.
+FRAMEWIRE_API std::unique_ptr<Node> make_convert(ConvertOptions options);
+
+inline constexpr Duration kMaxDelay = std::chrono::seconds(30);
+
+struct DelayOptions {
+  Duration time{};
+  /// So many frames of its first video track are added to `time`.
+  std::uint32_t frames = 0;
+  /// Add the delay to each timestamp too.
+  bool shift_timestamps = false;
+};
+
+/// Holds a copy of each frame for a time, so that it pins no buffer of a source or receiver.
+/// Unpaced tracks are not held, and a graph that is stopping is not kept waiting.
+FRAMEWIRE_API std::unique_ptr<Node> make_delay(DelayOptions options);
+
+struct FailoverOptions {
+  /// An input without a frame for this long is unhealthy. By default 100 ms or three frames,
+  /// whichever is longer.
+  std::optional<Duration> silence{};
+  /// How long an earlier input must have been healthy before it takes over from a healthy one.
+  Duration revert_after = std::chrono::seconds(1);
+};
+
+/// Passes on the tracks of its first healthy input, and switches between two frames.
+FRAMEWIRE_API std::unique_ptr<Node> make_failover(FailoverOptions options);
 
 /// Checks every byte of the pattern, bars and tone. Other video and audio counts as corrupt.
 FRAMEWIRE_API std::unique_ptr<Node> make_verify();

@@ -1,0 +1,145 @@
+#include "nodes/convert.hpp"
+
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "base/errors.hpp"
+#include "convert/converter.hpp"
+#include "convert/pixel_choice.hpp"
+#include "signals/frame_pool.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+/// The picture keeps its shape, so its pixels may change theirs.
+void resize_picture(VideoFormat& video, std::uint32_t width, std::uint32_t height) {
+  if (width == video.width && height == video.height) return;
+  // Sides have 17 bits and the ratio's terms 32, so only absurd values wrap.
+  std::uint64_t across = std::uint64_t{video.pixel_aspect.numerator} * video.width * height;
+  std::uint64_t down = std::uint64_t{video.pixel_aspect.denominator} * video.height * width;
+  const std::uint64_t divisor = std::max<std::uint64_t>(std::gcd(across, down), 1);
+  across /= divisor;
+  down /= divisor;
+  const bool fits =
+      down != 0 && std::max(across, down) <= std::numeric_limits<std::uint32_t>::max();
+  video.pixel_aspect =
+      fits ? Rational{static_cast<std::uint32_t>(across), static_cast<std::uint32_t>(down)}
+           : Rational{};
+  video.width = width;
+  video.height = height;
+  video.stride_bytes = {};
+}
+
+void reshape_sound(AudioFormat& audio, const graph::ConvertOptions& options) {
+  if (options.sample_rate) audio.max_samples = resampled_samples(audio, *options.sample_rate);
+  if (options.channels.value_or(audio.channels) != audio.channels) audio.channel_order.clear();
+  if (options.samples) audio.planar = false;
+  audio.sample_rate = options.sample_rate.value_or(audio.sample_rate);
+  audio.channels = options.channels.value_or(audio.channels);
+  audio.samples = options.samples.value_or(audio.samples);
+}
+
+class ConvertNode final : public graph::Node {
+ public:
+  explicit ConvertNode(graph::ConvertOptions options) : options_(options) {}
+
+  [[nodiscard]] graph::NodeTraits traits() const noexcept override {
+    return {.type = "convert", .has_inputs = true, .has_outputs = true};
+  }
+
+  Result<void> open(graph::Context& context) override {
+    context_ = &context;
+    return {};
+  }
+
+  Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
+                        graph::TrackChange change) override {
+    Conversion& conversion = conversions_[track->id];
+    if (change == graph::TrackChange::resumed) return {};
+    if (change == graph::TrackChange::stalled) {
+      context_->stall_track(conversion.output, "its input has stalled");
+      return {};
+    }
+    // A resampler gives up its last samples for no payload.
+    if (conversion.converter && conversion.converter->holds_samples()) {
+      FRAMEWIRE_TRY(convert(conversion, {}));
+    }
+    if (change != graph::TrackChange::ended) return prepare(conversion, *track);
+    context_->end_track(conversion.output);
+    conversions_.erase(track->id);
+    return {};
+  }
+
+  Result<void> on_frame(graph::Input /*input*/, const graph::Frame& frame) override {
+    Conversion& conversion = conversions_.at(frame.track->id);
+    if (conversion.converter) return convert(conversion, frame);
+    graph::Frame passed = frame.share();
+    passed.track = conversion.output;
+    context_->emit(passed);
+    return {};
+  }
+
+ private:
+  struct Conversion {
+    graph::TrackRef output;
+    std::unique_ptr<Converter> converter;
+    std::optional<FramePool> pool;
+  };
+
+  Result<void> prepare(Conversion& conversion, graph::Track track) {
+    auto format = converted_format(track.format, options_);
+    if (!format) return format.error().within(fmt::format("stream \"{}\"", track.name));
+    auto converter = Converter::create(track.format, *format);
+    FRAMEWIRE_TRY(converter);
+    conversion.converter = std::move(*converter);
+    // Its source already waits for its consumers, so the pool need not make it wait.
+    if (conversion.converter)
+      conversion.pool.emplace(max_payload_bytes(*format), graph::Pace::paced);
+    track.format = std::move(*format);
+    if (conversion.output) track.id = conversion.output->id;
+    conversion.output = conversion.output ? context_->change_track(std::move(track))
+                                          : context_->add_track(std::move(track));
+    return {};
+  }
+
+  Result<void> convert(Conversion& conversion, const graph::Frame& frame) {
+    auto buffer = conversion.pool->loan(*context_);
+    FRAMEWIRE_TRY(buffer);
+    if (!*buffer) return {};
+    const auto timestamp = conversion.converter->convert(frame.payload, frame.timestamp, *buffer);
+    FRAMEWIRE_TRY(timestamp);
+    if (buffer->bytes().empty()) return {};
+    context_->emit({conversion.output, Payload(std::move(*buffer)), *timestamp, frame.metadata,
+                    frame.lost_before});
+    return {};
+  }
+
+  graph::ConvertOptions options_;
+  graph::Context* context_ = nullptr;
+  std::map<graph::TrackId, Conversion> conversions_;
+};
+
+}  // namespace
+
+Result<Format> converted_format(const Format& format, const graph::ConvertOptions& options) {
+  Format converted = format;
+  if (auto* video = std::get_if<VideoFormat>(&converted)) {
+    if (options.pixels) *video = with_pixels(*video, *options.pixels);
+    resize_picture(*video, options.width.value_or(video->width),
+                   options.height.value_or(video->height));
+  }
+  if (auto* audio = std::get_if<AudioFormat>(&converted)) reshape_sound(*audio, options);
+  FRAMEWIRE_TRY(validate(converted));
+  const std::uint64_t most = SenderOptions{}.max_payload_bytes;
+  if (converted == format || max_payload_bytes(converted) <= most) return converted;
+  return fail(Errc::limit_exceeded, "a payload of {} takes {} bytes, and the limit is {}",
+              to_string(converted), max_payload_bytes(converted), most);
+}
+
+}  // namespace framewire::detail
+
+std::unique_ptr<framewire::graph::Node> framewire::graph::make_convert(ConvertOptions options) {
+  return std::make_unique<detail::ConvertNode>(options);
+}

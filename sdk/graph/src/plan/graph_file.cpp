@@ -1,0 +1,65 @@
+#include "framewire/graph/graph_file.hpp"
+
+#include <filesystem>
+
+#include "base/errors.hpp"
+#include "json/source_text.hpp"
+#include "plan/outline.hpp"
+
+namespace framewire::graph {
+
+namespace {
+
+using detail::GraphDesign;
+namespace json = detail::json;
+
+std::shared_ptr<const GraphDesign> unreadable(const Error& error) {
+  auto design = std::make_shared<GraphDesign>();
+  design->problems.push_back({.text = std::string(error.message())});
+  design->has_errors = true;
+  return design;
+}
+
+}  // namespace
+
+GraphFile::GraphFile(std::shared_ptr<const GraphDesign> design) noexcept
+    : design_(std::move(design)) {}
+
+GraphFile GraphFile::load(const std::string& path, const GraphFileOptions& options) {
+  const auto bytes = json::read_bytes(path);
+  if (!bytes) return GraphFile(unreadable(bytes.error()));
+  return parse(*bytes, std::filesystem::path(path).parent_path(), options);
+}
+
+GraphFile GraphFile::parse(std::string_view bytes, const std::string& directory,
+                           const GraphFileOptions& options) {
+  const auto text = json::to_utf8(bytes);
+  if (!text) return GraphFile(unreadable(text.error()));
+  json::Problems problems;
+  GraphDesign design;
+  if (auto document = json::Document::parse(*text, problems)) {
+    const detail::Reading reading{std::make_shared<json::Document>(std::move(*document)), directory,
+                                  options, problems};
+    design = analyse(read_outline(reading), reading);
+  }
+  if (problems.errors() != 0) design = {};
+  design.has_errors = problems.errors() != 0;
+  design.problems = std::move(problems).locate(*text);
+  return GraphFile(std::make_shared<const GraphDesign>(std::move(design)));
+}
+
+const std::vector<Problem>& GraphFile::problems() const noexcept { return design_->problems; }
+bool GraphFile::has_errors() const noexcept { return design_->has_errors; }
+const Plan& GraphFile::plan() const noexcept { return design_->plan; }
+
+Result<void> GraphFile::build(Graph& graph) const {
+  for (const Problem& problem : problems()) {
+    if (problem.level != LogLevel::error) continue;
+    const Error error(Errc::invalid_argument, problem.text);
+    if (problem.line == 0) return error;
+    return error.within(fmt::format("line {}, column {}", problem.line, problem.column));
+  }
+  return assemble(*design_, graph);
+}
+
+}  // namespace framewire::graph

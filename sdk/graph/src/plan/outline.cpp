@@ -1,0 +1,163 @@
+#include "plan/outline.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <set>
+
+#include "base/errors.hpp"
+#include "base/text.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+using NodeKinds = std::map<std::string, NodeKind, std::less<>>;
+
+NodeKinds built_in_kinds() {
+  return {{"file", {.examine = examine_file, .has_inputs = false}},
+          {"bars", {.examine = examine_bars, .has_inputs = false}},
+          {"pattern", {.examine = examine_pattern, .has_inputs = false}},
+          {"receive", {.examine = examine_receive, .has_inputs = false}},
+          {"ancillary", {.examine = examine_ancillary}},
+          {"convert", {.examine = examine_convert}},
+          {"delay", {.examine = examine_delay}},
+          {"failover", {.examine = examine_failover, .takes_namesakes = true}},
+          {"send", {.examine = examine_send, .has_outputs = false}},
+          {"record", {.examine = examine_record, .has_outputs = false}},
+          {"verify", {.examine = examine_verify, .has_outputs = false, .takes_namesakes = true}},
+          {"discard", {.examine = examine_discard, .has_outputs = false, .takes_namesakes = true}}};
+}
+
+/// It keeps the document, as its settings are read again for each run.
+NodeMaker application_maker(const graph::NodeType& type, json::Value node, const Reading& reading) {
+  return [make = type.make, node, document = reading.document,
+          directory = reading.directory](const auto&) -> Result<std::unique_ptr<graph::Node>> {
+    try {
+      const SettingsReader reader(node, directory);
+      auto made = make(graph::Settings(reader));
+      if (made && !*made) return fail(Errc::invalid_argument, "its type made no node");
+      return made;
+    } catch (const std::exception& exception) {
+      return Error(Errc::invalid_argument, exception.what());
+    }
+  };
+}
+
+/// Only the node itself can tell whether it has inputs and outputs.
+NodeKind application_kind(const NodeMaker& make, const Outline::Node& node,
+                          json::Problems& problems) {
+  const auto made = make(nullptr);
+  if (!made) {
+    problems.error(node.value.key_place(), "{}: {}", node.title(),
+                   printable(made.error().message()));
+    return {};
+  }
+  const auto examine = [make](const Site& /*site*/, const Inputs& inputs) {
+    const bool endless = inputs.each.empty() || inputs.all.endless;
+    return Forecast{make, {.known = false, .pace = inputs.all.pace, .endless = endless}};
+  };
+  return {examine, (*made)->traits().has_inputs, (*made)->traits().has_outputs, true};
+}
+
+class NodeReader {
+ public:
+  NodeReader(const Reading& reading, json::Schema& schema) : reading_(reading), schema_(schema) {
+    for (const auto& [name, kind] : built_in_) names_.push_back(name);
+    for (const graph::NodeType& type : reading.options.node_types) add_type(type);
+  }
+
+  Outline::Node read(json::Value value) {
+    json::Problems& problems = reading_.problems;
+    Outline::Node node{value, {.name = std::string(value.key())}};
+    if (value.key().empty() || value.key().size() > 255 || printable(value.key()) != value.key()) {
+      problems.error(value.key_place(),
+                     "a node's name has 1 to 255 bytes, and no control character");
+    }
+    const SettingsReader settings(value, {});
+    node.planned.type = settings.text("type").value_or("");
+    const std::string& type = node.planned.type;
+    const bool is_known = built_in_.contains(type) || added_.contains(type);
+    const bool is_sound =
+        schema_.check(value, is_known ? type + "_node" : "node", node.title(), problems);
+    node.planned.host = settings.text("host").value_or("");
+    if (built_in_.contains(type)) {
+      node.kind = built_in_.at(type);
+    } else if (is_known && is_sound) {
+      node.kind =
+          application_kind(application_maker(*added_.at(type), value, reading_), node, problems);
+    } else if (!is_known && value.find("type")) {
+      problems.error(settings.place("type"), "{}: there is no type {}{}", node.title(),
+                     json::quote(type), problems.hint(type, names_));
+    }
+    return node;
+  }
+
+ private:
+  void add_type(const graph::NodeType& type) {
+    Result<void> added = fail(Errc::invalid_argument, "its name is taken, or it has no function");
+    if (type.make && !built_in_.contains(type.name) && !added_.contains(type.name)) {
+      added = schema_.define_node(type.name + "_node", type.schema);
+    }
+    if (!added) {
+      reading_.problems.error(json::kWholeFile, "the application's type {} cannot be used: {}",
+                              json::quote(type.name), added.error().message());
+      return;
+    }
+    added_[type.name] = &type;
+    names_.push_back(type.name);
+  }
+
+  const Reading& reading_;
+  json::Schema& schema_;
+  const NodeKinds built_in_ = built_in_kinds();
+  std::map<std::string, const graph::NodeType*> added_;
+  std::vector<std::string_view> names_;
+};
+
+void check_hosts(const Outline& outline, const Reading& reading) {
+  std::set<std::string_view> hosts;
+  for (const Outline::Node& node : outline.nodes) hosts.insert(node.planned.host);
+  hosts.erase("");
+  for (const Outline::Node& node : outline.nodes) {
+    if (hosts.empty() || node.value.kind() != json::Kind::object || node.value.mentions("host"))
+      continue;
+    reading.problems.error(node.value.key_place(), "{} needs \"host\", as other nodes have one",
+                           node.title());
+  }
+  const std::string& wanted = reading.options.host;
+  if (wanted.empty() || hosts.contains(wanted)) return;
+  reading.problems.error(json::kWholeFile, "no node has the host {}{}", json::quote(wanted),
+                         reading.problems.hint(wanted, std::vector(hosts.begin(), hosts.end())));
+}
+
+}  // namespace
+
+Outline read_outline(const Reading& reading) {
+  json::Problems& problems = reading.problems;
+  const json::Value top = reading.document->root();
+  // Another version's keys would all be wrong, to no purpose.
+  if (const auto version = SettingsReader(top, {}).number("version"); version > 1) {
+    problems.error(top.find("version")->place(), "this release reads version 1 only");
+    return {};
+  }
+  json::Schema schema;
+  schema.check_top(top, problems);
+  const auto nodes = top.find("nodes");
+  if (!nodes) return {};
+  const std::vector<json::Value> values = nodes->children();
+  if (values.size() > kMaxNodes) {
+    problems.error(values[kMaxNodes].key_place(), "the graph has {} nodes, and the limit is {}",
+                   values.size(), kMaxNodes);
+    return {};
+  }
+  if (values.empty()) problems.error(nodes->place(), "the graph has no nodes");
+
+  Outline outline;
+  NodeReader reader(reading, schema);
+  for (const json::Value value : values) outline.nodes.push_back(reader.read(value));
+  check_hosts(outline, reading);
+  read_links(outline, top, schema, problems);
+  return outline;
+}
+
+}  // namespace framewire::detail

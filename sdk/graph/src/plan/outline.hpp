@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "json/schema.hpp"
+#include "plan/site.hpp"
+
+namespace framewire::detail {
+
+inline constexpr std::size_t kMaxNodes = 10'000;
+
+/// A type of node, whether built in or an application's.
+struct NodeKind {
+  std::function<Forecast(const Site&, const Inputs&)> examine{};
+  bool has_inputs = true;
+  bool has_outputs = true;
+  /// Whether streams of one name may come to it by several links.
+  bool takes_namesakes = false;
+};
+
+/// A file's nodes and links, with their names resolved.
+struct Outline {
+  struct Node {
+    json::Value value;
+    graph::PlannedNode planned;
+    NodeKind kind{};  ///< Without `examine` if its type is wrong.
+    std::vector<std::size_t> inputs{};
+    std::vector<std::size_t> outputs{};
+
+    [[nodiscard]] std::string title() const { return "node " + json::quote(planned.name); }
+  };
+  struct Link {
+    json::Value value;
+    std::size_t from = 0;
+    std::size_t to = 0;
+    std::string stream{};
+  };
+
+  std::vector<Node> nodes;
+  std::vector<Link> links;
+  /// The nodes, each after those that feed it, but for links that close a cycle.
+  std::vector<std::size_t> order;
+
+  [[nodiscard]] std::string title(const Link& link) const {
+    return fmt::format("the link from {} to {}", json::quote(nodes[link.from].planned.name),
+                       json::quote(nodes[link.to].planned.name));
+  }
+};
+
+/// What a file is read with.
+struct Reading {
+  std::shared_ptr<json::Document> document;
+  std::string directory;
+  const graph::GraphFileOptions& options;
+  json::Problems& problems;
+};
+
+/// Checks the file against the schema, and its names and links for sense.
+Outline read_outline(const Reading& reading);
+void read_links(Outline& outline, json::Value top, json::Schema& schema, json::Problems& problems);
+
+/// Follows the streams through the graph, and checks each node and link for what comes to it.
+GraphDesign analyse(const Outline& outline, const Reading& reading);
+
+}  // namespace framewire::detail

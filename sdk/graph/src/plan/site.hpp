@@ -1,0 +1,114 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/claims.hpp"
+#include "plan/design.hpp"
+#include "plan/flow.hpp"
+#include "plan/settings.hpp"
+
+namespace framewire::detail {
+
+/// What the checks of one file share.
+struct Survey {
+  json::Problems& problems;
+  Claims claims{problems};
+  std::vector<std::string> files{};
+  std::map<std::string, Result<Flow>> media{};  ///< Each file is opened once.
+  std::optional<Engine> engine{};
+  /// A key that is missing here may be only a warning, but nothing must run without it.
+  Result<void> runnable{};
+};
+
+/// Where a node's files are.
+enum class Whereabouts : std::uint8_t {
+  here,
+  perhaps_here,  ///< The whole graph is being checked, and the node has a host of its own.
+  elsewhere,
+};
+
+/// A node or link under examination.
+struct Site {
+  Survey& survey;
+  SettingsReader settings;
+  std::string title;
+  std::string host;
+  Whereabouts whereabouts;
+
+  void refuse(std::string_view key, std::string_view why) const {
+    survey.problems.error(settings.place(key), "{}: {}", title, why);
+  }
+  void warn(std::string_view key, std::string_view why) const {
+    survey.problems.warning(settings.place(key), "{}: {}", title, why);
+  }
+  /// For what is wrong with this machine's files, which need not be the node's.
+  void doubt(std::string_view key, std::string_view why) const {
+    whereabouts == Whereabouts::here ? refuse(key, why) : warn(key, why);
+  }
+
+  /// A member's text as `parse` reads it. Its error is reported.
+  template <typename T>
+  std::optional<T> parsed(std::string_view key, Result<T> (*parse)(std::string_view)) const {
+    const auto text = settings.text(key);
+    if (!text) return std::nullopt;
+    auto value = parse(*text);
+    if (value) return std::move(*value);
+    refuse(key, value.error().message());
+    return std::nullopt;
+  }
+
+  /// The path that a member names, claimed for this site.
+  [[nodiscard]] std::optional<std::string> claim_file(std::string_view key, bool writes) const {
+    auto path = settings.path(key);
+    if (path && path->find('\0') != std::string::npos) {
+      refuse(key, "a path cannot hold a zero byte");
+      return std::nullopt;
+    }
+    if (!path) return std::nullopt;
+    survey.claims.use_file(*path, writes, {host, title, settings.place(key)});
+    if (whereabouts != Whereabouts::elsewhere && (writes || *path != "-"))
+      survey.files.push_back(*path);
+    return path;
+  }
+};
+
+struct Inputs {
+  std::span<const Flow* const> each;  ///< In the order of the links.
+  Flow all;
+};
+
+/// What examining a node yields. `make` is used only if the file has no error.
+struct Forecast {
+  NodeMaker make{};
+  Flow flow{};
+  std::uint64_t memory_bytes = 0;
+};
+
+template <typename Options>
+NodeMaker maker(std::unique_ptr<graph::Node> (*make)(Options), Options options) {
+  return [make, options = std::move(options)](const auto&) { return Result(make(options)); };
+}
+
+// One for each built-in type of node.
+Forecast examine_file(const Site& site, const Inputs& inputs);
+Forecast examine_bars(const Site& site, const Inputs& inputs);
+Forecast examine_pattern(const Site& site, const Inputs& inputs);
+Forecast examine_receive(const Site& site, const Inputs& inputs);
+Forecast examine_ancillary(const Site& site, const Inputs& inputs);
+Forecast examine_convert(const Site& site, const Inputs& inputs);
+Forecast examine_delay(const Site& site, const Inputs& inputs);
+Forecast examine_failover(const Site& site, const Inputs& inputs);
+Forecast examine_send(const Site& site, const Inputs& inputs);
+Forecast examine_record(const Site& site, const Inputs& inputs);
+Forecast examine_verify(const Site& site, const Inputs& inputs);
+Forecast examine_discard(const Site& site, const Inputs& inputs);
+
+/// For a link with `via`, whose site is that of its sending end. AWS CDI may change the flow.
+Crossing examine_crossing(const Site& site, const std::string& receiving_host, bool receives_here,
+                          Flow& flow);
+
+}  // namespace framewire::detail

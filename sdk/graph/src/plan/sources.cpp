@@ -1,0 +1,154 @@
+#include <filesystem>
+
+#include "base/errors.hpp"
+#include "plan/site.hpp"
+#include "signals/pattern.hpp"
+#include "signals/tone.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+/// Notes the tracks that a source announces.
+class TrackLister final : public graph::Node {
+ public:
+  explicit TrackLister(Flow& flow) noexcept : flow_(flow) {}
+
+  [[nodiscard]] graph::NodeTraits traits() const noexcept override {
+    return {.type = "lister", .has_inputs = true};
+  }
+  Result<void> open(graph::Context& /*context*/) override { return {}; }
+  Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
+                        graph::TrackChange /*change*/) override {
+    flow_.streams.emplace(track->name, track->format);
+    return {};
+  }
+
+ private:
+  Flow& flow_;
+};
+
+/// Plays a file's first frame, which tells just what running it would.
+Result<Flow> look_into(const std::string& path, Survey& survey) {
+  if (!survey.engine) {
+    auto engine = Engine::create();
+    FRAMEWIRE_TRY(engine);
+    survey.engine = std::move(*engine);
+  }
+  Flow flow;
+  graph::Graph graph(*survey.engine);
+  FRAMEWIRE_TRY(graph.add("file", graph::make_file({.path = path, .frames = 1, .fast = true})));
+  FRAMEWIRE_TRY(graph.add("lister", std::make_unique<TrackLister>(flow)));
+  FRAMEWIRE_TRY(graph.link({"file", "lister"}));
+  FRAMEWIRE_TRY(graph.start());
+  (void)graph.wait(kForever);
+  return flow;
+}
+
+Flow flow_of_file(const Site& site, const std::string& path) {
+  namespace fs = std::filesystem;
+  if (site.whereabouts == Whereabouts::elsewhere || path == "-") return Flow::unknown();
+  // What is read of a URL, a pipe or a device would be missing on air.
+  std::error_code ignored;
+  if (path.find("://") != std::string::npos || fs::is_other(path, ignored)) return Flow::unknown();
+  auto known = site.survey.media.find(path);
+  if (known == site.survey.media.end()) {
+    known = site.survey.media.emplace(path, look_into(path, site.survey)).first;
+  }
+  if (known->second) return *known->second;
+  site.doubt("path", known->second.error().message());
+  return Flow::unknown();
+}
+
+/// `rate` is put where a format's own rate stands, so the two are read alike.
+Result<VideoFormat> at_rate(std::string text, std::string_view rate) {
+  const auto plain = VideoFormat::parse(text);
+  FRAMEWIRE_TRY(plain);
+  if (plain->rate.numerator != 0) {
+    return fail(Errc::invalid_argument, "its format {} has a rate already", json::quote(text));
+  }
+  if (rate.empty() || rate.find_first_not_of("0123456789./") != std::string_view::npos) {
+    return fail(Errc::invalid_argument, "{} is not a rate such as 50, 59.94 or 60000/1001",
+                json::quote(rate));
+  }
+  constexpr std::string_view kBlanks = " \t\r\n";
+  const std::size_t raster_end = text.find_first_of(kBlanks, text.find_first_not_of(kBlanks));
+  return VideoFormat::parse(text.insert(std::min(raster_end, text.size()), rate));
+}
+
+std::optional<VideoFormat> generated_format(const Site& site) {
+  const json::Value node = site.settings.object();
+  const auto rate = node.find("rate");
+  auto format = node.mentions("format") ? site.parsed("format", &VideoFormat::parse)
+                                        : graph::GeneratorOptions().format;
+  const auto pixels = site.parsed("pixel_format", &parse_pixel_format);
+  if (!format) return std::nullopt;
+  if (rate) {
+    const auto timed = at_rate(site.settings.text("format").value_or("1080p"), rate->text());
+    if (!timed) site.refuse("rate", timed.error().message());
+    if (!timed) return std::nullopt;
+    format = *timed;
+  }
+  format->pixels = pixels.value_or(format->pixels);
+  if (const auto valid = validate(*format); !valid) {
+    site.refuse("pixel_format", valid.error().message());
+  } else if (format->frame_bytes() > SenderOptions().max_payload_bytes) {
+    site.refuse("format", fmt::format("a frame takes {} bytes, and the limit is {}",
+                                      format->frame_bytes(), SenderOptions().max_payload_bytes));
+  } else if (format->rate.numerator != 0) {
+    return format;
+  } else if (rate || !node.mentions("rate")) {
+    site.refuse("format", "it needs a frame rate, as in \"1080p50\"");
+  }
+  return std::nullopt;
+}
+
+Forecast examine_generator(const Site& site,
+                           std::unique_ptr<graph::Node> (*make)(graph::GeneratorOptions)) {
+  const auto format = generated_format(site);
+  if (!format) return {.flow = Flow::unknown()};
+  const graph::GeneratorOptions options{.format = *format,
+                                        .frames = site.settings.whole<std::uint64_t>("frames"),
+                                        .fast = site.settings.flag("fast").value_or(false)};
+  Flow flow{.streams = {{"video", *format}},
+            .pace = options.fast ? graph::Pace::unpaced : graph::Pace::live,
+            .endless = !options.frames};
+  return {maker(make, options), std::move(flow), pool_bytes(*format)};
+}
+
+}  // namespace
+
+Forecast examine_file(const Site& site, const Inputs& /*inputs*/) {
+  const auto path = site.claim_file("path", false);
+  if (!path) return {.flow = Flow::unknown()};
+  const graph::FileOptions options{.path = *path,
+                                   .frames = site.settings.whole<std::uint64_t>("frames"),
+                                   .fast = site.settings.flag("fast").value_or(false),
+                                   .loop = site.settings.flag("loop").value_or(false)};
+  if (options.loop && *path == "-") site.refuse("loop", "standard input cannot be looped");
+  Flow flow = flow_of_file(site, *path);
+  flow.pace = options.fast ? graph::Pace::unpaced : graph::Pace::paced;
+  flow.endless = options.loop && !options.frames;
+  return {maker(graph::make_file, options), flow, pool_bytes(flow)};
+}
+
+Forecast examine_bars(const Site& site, const Inputs& /*inputs*/) {
+  Forecast forecast = examine_generator(site, graph::make_bars);
+  if (const auto* video = forecast.flow.first<VideoFormat>()) {
+    forecast.flow.streams.emplace("audio", tone::format(video->rate));
+    forecast.memory_bytes = pool_bytes(forecast.flow);
+  }
+  return forecast;
+}
+
+Forecast examine_pattern(const Site& site, const Inputs& /*inputs*/) {
+  Forecast forecast = examine_generator(site, graph::make_pattern);
+  const auto* video = forecast.flow.first<VideoFormat>();
+  if (video != nullptr && video->frame_bytes() < pattern::kLeastBytes) {
+    site.refuse("format", fmt::format("a frame takes {} bytes, and the pattern needs {}",
+                                      video->frame_bytes(), pattern::kLeastBytes));
+  }
+  return forecast;
+}
+
+}  // namespace framewire::detail

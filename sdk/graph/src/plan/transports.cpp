@@ -1,0 +1,169 @@
+#include <algorithm>
+#include <array>
+
+#include "base/errors.hpp"
+#include "nodes/wire_format.hpp"
+#include "plan/site.hpp"
+
+namespace framewire::detail {
+
+namespace {
+
+/// A file may be checked by a build that lacks some of them.
+constexpr auto kUrlSchemes =
+    std::to_array<std::string_view>({"tcp", "shm", "verbs", "efa", "fabric", "cdi"});
+constexpr std::array kLinkPaths{"via", "redundant"};
+constexpr std::array kNodePaths{"url", "redundant"};
+
+std::optional<Url> read_end(const Site& site, json::Value text) {
+  auto url = Url::parse(text.text());
+  json::Problems& problems = site.survey.problems;
+  if (!url) {
+    problems.error(text.place(), "{}: {}", site.title, url.error().message());
+  } else if (!url->scheme.empty() &&
+             std::count(kUrlSchemes.begin(), kUrlSchemes.end(), url->scheme) == 0) {
+    problems.error(text.place(), "{}: there is no adapter {}{}", site.title,
+                   json::quote(url->scheme), problems.hint(url->scheme, kUrlSchemes));
+  } else {
+    return std::move(*url);
+  }
+  return std::nullopt;
+}
+
+/// A receiver listens and a sender dials, unless the URL gives a role.
+void check_end(const Site& site, const Url& url, bool receives, const Claims::Claimant& claimant) {
+  if (url.listens.value_or(receives)) {
+    site.survey.claims.listen(url, claimant);
+  } else if (url.host.empty() || (url.port == 0 && !url.is_local())) {
+    site.survey.problems.error(claimant.place, "{}: {} needs a host and a port to dial", site.title,
+                               json::quote(url.to_string()));
+  }
+}
+
+std::vector<std::string> node_urls(const Site& site, bool receives) {
+  std::vector<std::string> urls;
+  for (const char* key : kNodePaths) {
+    const auto text = site.settings.object().find(key);
+    const auto url = text ? read_end(site, *text) : std::nullopt;
+    if (!url) continue;
+    check_end(site, *url, receives, {site.host, site.title, text->place()});
+    urls.emplace_back(text->text());
+  }
+  return urls;
+}
+
+struct PathEnds {
+  Url send;
+  Url receive;
+};
+
+/// A single URL speaks for the sending end, and its `bind` is for the end that dials.
+std::optional<PathEnds> read_path(const Site& site, json::Value path) {
+  if (path.kind() == json::Kind::object) {
+    const auto send = read_end(site, *path.find("send"));
+    const auto receive = read_end(site, *path.find("receive"));
+    return send && receive ? std::optional(PathEnds{*send, *receive}) : std::nullopt;
+  }
+  const auto url = read_end(site, path);
+  if (!url) return std::nullopt;
+  PathEnds ends{*url, *url};
+  if (url->listens) ends.receive.listens = !*url->listens;
+  (url->listens == true ? ends.send : ends.receive).bind.clear();
+  return ends;
+}
+
+ConnectionOptions connection_of(const Site& site, const std::string& host, bool here) {
+  ConnectionOptions connection{.name = host};
+  const auto path = site.settings.path("key_file");
+  if (!path || !here) return connection;
+  auto key = Key::load(*path);
+  if (key) {
+    connection.key = std::move(*key);
+  } else {
+    site.doubt("key_file", key.error().message());
+    site.survey.runnable = key.error();
+  }
+  return connection;
+}
+
+graph::SendNodeOptions sending_options(const Site& site, const std::vector<std::string>& urls,
+                                       Flow& flow) {
+  graph::SendNodeOptions options{
+      .deadline = site.settings.milliseconds("deadline_ms"),
+      .timeout = site.settings.milliseconds("timeout_ms").value_or(kForever)};
+  if (const auto policy = site.settings.text("slow_receiver")) {
+    options.slow_receiver = *policy == "drop" ? SlowReceiver::drop : SlowReceiver::wait;
+  }
+  if (urls.empty()) return options;
+  options.sender.to.emplace_back(urls[0], urls.size() > 1 ? urls[1] : std::string());
+
+  const auto wire = WireFormat::create(options);
+  for (auto& [name, format] : flow.streams) {
+    const auto choice = wire->choose({.name = name, .format = format});
+    if (!choice) site.refuse({}, choice.error().message());
+    if (!choice) continue;
+    if (!choice->notice.empty()) site.warn({}, choice->notice);
+    format = choice->format;
+  }
+  return options;
+}
+
+}  // namespace
+
+Forecast examine_receive(const Site& site, const Inputs& /*inputs*/) {
+  graph::ReceiveOptions options{
+      .frames = site.settings.whole<std::uint64_t>("frames"),
+      .stay = site.settings.flag("stay").value_or(false),
+      .timeout = site.settings.milliseconds("timeout_ms").value_or(kForever),
+      .pace = site.settings.flag("live") == true ? graph::Pace::live : graph::Pace::paced};
+  options.receiver.from = node_urls(site, true);
+  options.receiver.connection =
+      connection_of(site, site.host, site.whereabouts != Whereabouts::elsewhere);
+  return {maker(graph::make_receive, options),
+          {.known = false, .pace = options.pace, .endless = options.stay && !options.frames}};
+}
+
+Forecast examine_send(const Site& site, const Inputs& inputs) {
+  Flow flow = inputs.all;
+  graph::SendNodeOptions options = sending_options(site, node_urls(site, false), flow);
+  options.sender.connection =
+      connection_of(site, site.host, site.whereabouts != Whereabouts::elsewhere);
+  return {
+      [options](const auto& audience) { return Result(make_sending_end(options, audience, {})); }};
+}
+
+Crossing examine_crossing(const Site& site, const std::string& receiving_host, bool receives_here,
+                          Flow& flow) {
+  Crossing crossing;
+  const bool sends_here = site.whereabouts != Whereabouts::elsewhere;
+  std::vector<std::string> dialled;
+  for (const char* key : kLinkPaths) {
+    const auto path = site.settings.object().find(key);
+    const auto ends = path ? read_path(site, *path) : std::nullopt;
+    if (!ends) continue;
+    if (ends->send.listens.value_or(false) == ends->receive.listens.value_or(true)) {
+      site.refuse(key, "one end must listen, and the other dial");
+    }
+    check_end(site, ends->send, false, {site.host, site.title, path->place()});
+    check_end(site, ends->receive, true, {receiving_host, site.title, path->place()});
+    dialled.push_back(ends->send.to_string());
+    crossing.receive.receiver.from.push_back(ends->receive.to_string());
+    const Url& target = ends->send.listens == true ? ends->receive : ends->send;
+    if (sends_here && receives_here && site.host != receiving_host && !is_loopback(target)) {
+      crossing.rehearsed = true;
+    }
+  }
+  crossing.send = sending_options(site, dialled, flow);
+  crossing.receive.stay = site.settings.flag("stay").value_or(flow.endless);
+  crossing.receive.pace = flow.pace;
+  flow.endless = crossing.receive.stay;
+
+  Site keeper = site;
+  if (!sends_here) keeper.whereabouts = Whereabouts::here;
+  crossing.send.sender.connection = connection_of(keeper, site.host, sends_here || receives_here);
+  crossing.receive.receiver.connection = crossing.send.sender.connection;
+  crossing.receive.receiver.connection.name = receiving_host;
+  return crossing;
+}
+
+}  // namespace framewire::detail
