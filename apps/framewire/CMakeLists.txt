@@ -2,11 +2,13 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(framewire-command
+  check.cpp
   console.cpp
   doctor.cpp
   main.cpp
   recv.cpp
   report.cpp
+  run.cpp
   send.cpp
   session.cpp
   signals.cpp

@@ -47,6 +47,20 @@ struct RecvArguments {
 };
 Exit recv(const RecvArguments& arguments);
 
+struct RunArguments {
+  std::string graph{};
+  std::string host{};
+  std::string report{};
+  bool quiet = false;
+};
+Exit run(const RunArguments& arguments);
+
+struct CheckArguments {
+  std::string graph{};
+  std::string host{};
+};
+Exit check(const CheckArguments& arguments);
+
 struct DoctorArguments {
   std::optional<std::string> url{};
   std::optional<Duration> timeout{};

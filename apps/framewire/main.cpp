@@ -85,6 +85,27 @@ void add_recv(CLI::App& program, Exit& exit) {
   app.callback([arguments, &exit] { exit = recv(*arguments); });
 }
 
+void add_run(CLI::App& program, Exit& exit) {
+  const auto arguments = std::make_shared<RunArguments>();
+  CLI::App& app = *program.add_subcommand("run", "Run a graph of nodes and links");
+  app.add_option("GRAPH", arguments->graph, "The graph's JSON file")->type_name("")->required();
+  app.add_option("--host", arguments->host, "Run this host's share, instead of the whole graph")
+      ->type_name("NAME");
+  app.add_option("--report", arguments->report, "Write the counts and latencies as JSON")
+      ->type_name("FILE");
+  app.add_flag("--quiet", arguments->quiet, "Print only warnings and errors");
+  app.callback([arguments, &exit] { exit = run(*arguments); });
+}
+
+void add_check(CLI::App& program, Exit& exit) {
+  const auto arguments = std::make_shared<CheckArguments>();
+  CLI::App& app = *program.add_subcommand("check", "Check a graph, and print what it will need");
+  app.add_option("GRAPH", arguments->graph, "The graph's JSON file")->type_name("")->required();
+  app.add_option("--host", arguments->host, "This machine is that host, so its files must be here")
+      ->type_name("NAME");
+  app.callback([arguments, &exit] { exit = check(*arguments); });
+}
+
 void add_doctor(CLI::App& program, Exit& exit) {
   const auto arguments = std::make_shared<DoctorArguments>();
   CLI::App& app = *program.add_subcommand("doctor", "Check this host, and the way to a peer");
@@ -108,6 +129,8 @@ Exit run_program(int count, char** words) {
   program.require_subcommand(0, 1);
   add_send(program, exit);
   add_recv(program, exit);
+  add_run(program, exit);
+  add_check(program, exit);
   add_doctor(program, exit);
   try {
     program.parse(count, words);

@@ -29,6 +29,14 @@ Json stream_json(const graph::StreamCounts& stream) {
             {"max", microseconds(stream.latency.max)}}}};
 }
 
+Json link_json(const graph::LinkStatus& status) {
+  return {{"from", status.link.from},
+          {"to", status.link.to},
+          {"stream", status.link.stream},
+          {"frames", status.frames},
+          {"bytes", status.bytes}};
+}
+
 Json path_json(const PeerStatus& peer, const PathStatus& path) {
   return {{"peer", peer.name},
           {"url", path.url},
@@ -46,7 +54,11 @@ std::string to_json(const Summary& summary, const Result<void>& result) {
               {"reconnects", summary.reconnects},
               {"streams", Json::array()},
               {"paths", Json::array()}};
-  for (const auto& stream : summary.streams) report["streams"].push_back(stream_json(stream));
+  for (const Summary::Stream& stream : summary.streams) {
+    Json& entry = report["streams"].emplace_back(stream_json(stream));
+    if (!stream.node.empty()) entry["node"] = stream.node;
+  }
+  for (const graph::LinkStatus& link : summary.links) report["links"].push_back(link_json(link));
   for (const PeerStatus& peer : summary.peers) {
     for (const PathStatus& path : peer.paths) report["paths"].push_back(path_json(peer, path));
   }

@@ -42,7 +42,10 @@ Result<void> claim_files(const SessionOptions& options) {
   std::vector<std::string> files = options.files;
   files.push_back(options.report);
   std::erase(files, "");
-  for (auto file = files.begin(); file != files.end(); ++file) {
+  // A graph's own files have been checked against each other, and may be shared.
+  const std::size_t checked = options.names_nodes ? options.files.size() : 0;
+  for (auto file = files.begin() + static_cast<std::ptrdiff_t>(checked); file != files.end();
+       ++file) {
     if (std::any_of(files.begin(), file,
                     [&](const auto& other) { return same_file(*file, other); })) {
       return fail(Errc::invalid_argument, "\"{}\" is named for two purposes", *file);
@@ -64,19 +67,20 @@ void announce_ports(const SessionOptions& options, const graph::GraphStatus& sta
   }
 }
 
-void wait_for_end(graph::Graph& graph, bool quiet) {
-  const bool live = !quiet && has_terminal();
+void wait_for_end(graph::Graph& graph, const SessionOptions& options) {
+  const bool live = !options.quiet && has_terminal();
   while (!graph.wait(live ? std::chrono::milliseconds(250) : kForever)) {
-    show_status(status_line(summarize(graph.status())));
+    const graph::GraphStatus status = graph.status();
+    show_status(options.names_nodes ? nodes_line(status) : status_line(summarize(status)));
   }
   show_status({});
 }
 
 Exit conclude(const SessionOptions& options, const graph::Graph& graph) {
   const graph::GraphStatus status = graph.status();
-  const Summary summary = summarize(status);
+  const Summary summary = options.names_nodes ? summarize_by_node(status) : summarize(status);
   const Result<void> result = graph.result();
-  for (const graph::StreamCounts& stream : summary.streams) {
+  for (const Summary::Stream& stream : summary.streams) {
     const bool lost = stream.dropped != 0 || stream.corrupt != 0;
     if (result && (lost || !options.quiet)) say(stream_line(stream));
   }
@@ -99,7 +103,12 @@ Exit run_graph(const SessionOptions& options,
   const auto print = [&options](const graph::Event& event) {
     const bool warns = event.level >= LogLevel::warning;
     // The library logs a connection's troubles itself, and a node's state follows from the rest.
-    if (!event.state && (warns ? !event.connection : !options.quiet)) say(event.text);
+    if (warns ? event.connection.has_value() : options.quiet) return;
+    if (options.names_nodes) {
+      say(event_line(event));
+    } else if (!event.state) {
+      say(event.text);
+    }
   };
   graph::Graph graph(*engine, {.on_event = print});
   const SignalWatch signals([&graph] { graph.stop(); });
@@ -110,7 +119,7 @@ Exit run_graph(const SessionOptions& options,
     return refuse(started.error());
   }
   announce_ports(options, graph.status());
-  wait_for_end(graph, options.quiet);
+  wait_for_end(graph, options);
   return conclude(options, graph);
 }
 

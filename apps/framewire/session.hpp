@@ -16,6 +16,8 @@ struct SessionOptions {
   std::vector<std::string> files{};
   /// The URLs that the user gave. Where one has port 0, even a quiet run says which it got.
   std::vector<std::string> urls{};
+  /// The user has named the nodes, so messages and the report say which one they are about.
+  bool names_nodes = false;
 };
 
 /// Runs the graph that `build` makes to its end or to a signal, with all that a user sees of it.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "report.hpp"
@@ -13,7 +14,7 @@ bool is_transport(const graph::NodeStatus& node) {
   return node.type == "send" || node.type == "receive";
 }
 
-void add_faults(std::vector<graph::StreamCounts>& streams, const graph::StreamCounts& found) {
+void add_faults(std::vector<Summary::Stream>& streams, const graph::StreamCounts& found) {
   if (found.dropped == 0 && found.corrupt == 0) return;
   bool matched = false;
   for (graph::StreamCounts& stream : streams) {
@@ -22,7 +23,7 @@ void add_faults(std::vector<graph::StreamCounts>& streams, const graph::StreamCo
     stream.corrupt += found.corrupt;
     matched = true;
   }
-  if (!matched) streams.push_back(found);
+  if (!matched) streams.push_back({found});
 }
 
 std::string adapters_of(const std::vector<PeerStatus>& peers) {
@@ -43,7 +44,9 @@ double milliseconds(Duration duration) {
 
 double Summary::gbps() const noexcept {
   double bytes = 0;
-  for (const graph::StreamCounts& stream : streams) bytes += static_cast<double>(stream.bytes);
+  for (const Stream& stream : streams) {
+    if (stream.adds_to_rate) bytes += static_cast<double>(stream.bytes);
+  }
   return active > Duration::zero() ? bytes * 8 / static_cast<double>(active.count()) : 0;
 }
 
@@ -54,7 +57,7 @@ Summary summarize(const graph::GraphStatus& status) {
     if (node.state == graph::NodeState::stalled) summary.stall = node.cause;
     if (!is_transport(node)) continue;
     summary.peers.insert(summary.peers.end(), node.peers.begin(), node.peers.end());
-    summary.streams.insert(summary.streams.end(), node.streams.begin(), node.streams.end());
+    for (const graph::StreamCounts& stream : node.streams) summary.streams.push_back({stream});
     summary.active = std::max(summary.active, node.active);
     summary.reconnects += node.reconnects;
   }
@@ -64,6 +67,47 @@ Summary summarize(const graph::GraphStatus& status) {
   }
   summary.adapter = adapters_of(summary.peers);
   return summary;
+}
+
+Summary summarize_by_node(const graph::GraphStatus& status) {
+  Summary summary = summarize(status);
+  std::set<std::string_view> senders;
+  for (const graph::NodeStatus& node : status.nodes) {
+    if (node.type == "send") senders.insert(node.name);
+  }
+  // What a sender gives to a receiver in the same graph has crossed only once.
+  std::set<std::string_view> echoes;
+  for (const graph::LinkStatus& link : status.links) {
+    if (senders.contains(link.link.from)) {
+      echoes.insert(link.link.to);
+    } else {
+      summary.links.push_back(link);
+    }
+  }
+  summary.streams.clear();
+  for (const graph::NodeStatus& node : status.nodes) {
+    for (const graph::StreamCounts& stream : node.streams) {
+      if (!is_transport(node) && stream.delivered + stream.dropped + stream.corrupt == 0) continue;
+      summary.streams.push_back(
+          {stream, node.name, is_transport(node) && !echoes.contains(node.name)});
+    }
+  }
+  return summary;
+}
+
+std::string nodes_line(const graph::GraphStatus& status) {
+  std::map<graph::NodeState, std::size_t> counts;
+  for (const graph::NodeStatus& node : status.nodes) ++counts[node.state];
+  const auto progress = summarize(status).progress;
+  std::string line = progress ? fmt::format("{:3.0f}%  nodes:", *progress * 100) : "nodes:";
+  for (const auto& [state, count] : counts) line += fmt::format(" {} {}", count, to_string(state));
+  return status.has_loss() ? line + "  frames have been lost" : line;
+}
+
+std::string event_line(const graph::Event& event) {
+  std::string line = event.node;
+  if (event.state) line.append(": ").append(to_string(*event.state));
+  return event.text.empty() ? line : line + ": " + event.text;
 }
 
 std::string status_line(const Summary& summary) {
@@ -78,12 +122,15 @@ std::string status_line(const Summary& summary) {
                      milliseconds(first.latency.p50), first.late, lost);
 }
 
-std::string stream_line(const graph::StreamCounts& stream) {
+std::string stream_line(const Summary::Stream& stream) {
   return fmt::format(
-      "{} ({}): {} delivered, {} late, {} dropped, {} corrupt{}; median {:.2f} ms", stream.name,
-      to_string(stream.format), stream.delivered, stream.late, stream.dropped, stream.corrupt,
+      "{}{} ({}): {} delivered, {} late, {} dropped, {} corrupt{}{}",
+      stream.node.empty() ? "" : stream.node + ": ", stream.name, to_string(stream.format),
+      stream.delivered, stream.late, stream.dropped, stream.corrupt,
       stream.unconfirmed != 0 ? fmt::format(", {} unconfirmed", stream.unconfirmed) : "",
-      milliseconds(stream.latency.p50));
+      stream.latency.max != Duration::zero()
+          ? fmt::format("; median {:.2f} ms", milliseconds(stream.latency.p50))
+          : "");
 }
 
 }  // namespace framewire::command

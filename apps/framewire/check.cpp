@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "base/text.hpp"
+#include "commands.hpp"
+#include "console.hpp"
+#include "graph_file.hpp"
+
+extern "C" {
+#include <libavutil/log.h>
+}
+
+namespace framewire::command {
+
+namespace {
+
+std::string bandwidth_text(std::optional<double> bits_per_second) {
+  if (!bits_per_second) return "unknown";
+  return *bits_per_second >= 1e9 ? fmt::format("{:.2f} Gb/s", *bits_per_second / 1e9)
+                                 : fmt::format("{:.2f} Mb/s", *bits_per_second / 1e6);
+}
+
+std::string link_line(const graph::PlannedLink& planned) {
+  const graph::Link& link = planned.link;
+  std::string way = planned.via.empty() ? "by reference" : "via " + planned.via;
+  if (!planned.redundant.empty()) way += " and again via " + planned.redundant;
+  return fmt::format("{:>14}  {} -> {}{}, {}", bandwidth_text(planned.bits_per_second), link.from,
+                     link.to, link.stream.empty() ? "" : " [" + link.stream + "]", way);
+}
+
+std::string host_line(const graph::PlannedHost& host) {
+  const bool unknown = host.has_unknown_streams && host.memory_bytes == 0;
+  return fmt::format("{:>14}  {}{}",
+                     unknown ? "unknown" : detail::describe_bytes(host.memory_bytes),
+                     host.name.empty() ? "this host" : host.name,
+                     host.has_unknown_streams && !unknown ? ", and more for unknown streams" : "");
+}
+
+}  // namespace
+
+graph::GraphFile load_graph(const std::string& path, const std::string& host) {
+  av_log_set_level(AV_LOG_QUIET);
+  graph::GraphFile file = graph::GraphFile::load(path, {.host = host});
+  std::string text;
+  for (const graph::Problem& problem : file.problems()) {
+    const std::string place =
+        problem.line != 0 ? fmt::format(":{}:{}", problem.line, problem.column) : "";
+    const char* level = problem.level == LogLevel::error ? "error" : "warning";
+    text += detail::printable(fmt::format("{}{}: {}: {}", path, place, level, problem.text)) + '\n';
+  }
+  std::fputs(text.c_str(), stderr);
+  return file;
+}
+
+Exit check(const CheckArguments& arguments) {
+  const graph::GraphFile file = load_graph(arguments.graph, arguments.host);
+  if (file.has_errors()) return Exit::usage;
+  std::string text = file.plan().links.empty() ? "" : "Bandwidth of each link:\n";
+  for (const graph::PlannedLink& link : file.plan().links)
+    text += detail::printable(link_line(link)) + '\n';
+  text += "Memory for frames on each host, estimated:\n";
+  for (const graph::PlannedHost& host : file.plan().hosts)
+    text += detail::printable(host_line(host)) + '\n';
+  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return Exit::ok;
+  say("cannot write to standard output");
+  return Exit::failure;
+}
+
+}  // namespace framewire::command

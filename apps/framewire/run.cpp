@@ -1,0 +1,23 @@
+#include "commands.hpp"
+#include "console.hpp"
+#include "graph_file.hpp"
+#include "session.hpp"
+
+namespace framewire::command {
+
+Exit run(const RunArguments& arguments) {
+  const graph::GraphFile file = load_graph(arguments.graph, arguments.host);
+  if (file.has_errors()) return Exit::usage;
+  for (const graph::PlannedLink& link : file.plan().links) {
+    if (!link.rehearsed || arguments.quiet) continue;
+    say(link.send_node + ": both hosts run here, so loopback TCP stands in for " + link.via);
+  }
+  SessionOptions options{.report = arguments.report,
+                         .quiet = arguments.quiet,
+                         .files = file.plan().files,
+                         .names_nodes = true};
+  options.files.push_back(arguments.graph);
+  return run_graph(options, [&](graph::Graph& graph) { return file.build(graph); });
+}
+
+}  // namespace framewire::command
