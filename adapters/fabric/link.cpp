@@ -114,7 +114,7 @@ Result<void> Link::connect(std::span<const std::byte> peer_address) {
     }
     FRAMEWIRE_TRY(endpoint(lane).set_peer(peer->names[lane]));
   }
-  peer_token_ = peer->token;
+  peer_ = *peer;
   carriage_ = std::min(own_.carriage, peer->carriage);
   return {};
 }
@@ -154,6 +154,9 @@ Result<std::span<const Completion>> Link::read_completions(Lane lane) {
   if (std::exchange(event_check_due_[lane], false)) FRAMEWIRE_TRY(endpoint(lane).events().check());
   Result<std::span<const Completion>> batch = endpoint(lane).completions().read(batch_);
   if (batch && !batch->empty()) {
+    if (is_shm() && !shm_file_exists(peer_.names[lane])) {
+      return Error::fixed(Errc::disconnected, "the peer's endpoint has closed");
+    }
     counters_.completions += batch->size();
     pacer_.note_traffic();
   }
@@ -181,8 +184,13 @@ bool Link::is_watched() const noexcept {
 void Link::shut_down() noexcept {
   for (const Lane lane : kLanes) {
     watches_[lane].reset();
-    // The shm provider does nothing unless it is polled, and a peer may need its station open.
-    if (!is_shm()) station_->endpoints[lane].reset();
+    if (is_shm()) {
+      // It does nothing unless it is polled, and a peer may need the station open.
+      remove_shm_file(own_.names[lane]);
+      remove_shm_file(peer_.names[lane]);  // A peer that was killed has left it behind.
+    } else {
+      station_->endpoints[lane].reset();
+    }
   }
 }
 

@@ -26,7 +26,7 @@ class Link : Pinned {
 
   [[nodiscard]] const Capabilities& capabilities() const noexcept { return capabilities_; }
   [[nodiscard]] const PathAddress& address() const noexcept { return own_; }
-  [[nodiscard]] std::uint32_t peer_token() const noexcept { return peer_token_; }
+  [[nodiscard]] std::uint32_t peer_token() const noexcept { return peer_.token; }
   [[nodiscard]] PathCounters counters() const noexcept { return counters_; }
   [[nodiscard]] std::string describe() const;
 
@@ -58,7 +58,7 @@ class Link : Pinned {
   SocketAddress peer_host_;
   Capabilities capabilities_;
   PathAddress own_;
-  std::uint32_t peer_token_ = 0;
+  PathAddress peer_;
   Carriage carriage_ = Carriage::packets;
 
   Pacer pacer_;

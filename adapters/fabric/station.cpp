@@ -1,8 +1,15 @@
 #include "adapters/fabric/station.hpp"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
 #include <map>
 #include <mutex>
 #include <string>
+
+#include "base/descriptor.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
@@ -18,6 +25,21 @@ std::string text_of_name(std::span<const std::byte> name) {
 }
 
 std::string process_of_name(const std::string& name) { return name.substr(0, name.rfind(':')); }
+
+/// "PID:UID:NUMBER" with its terminator; empty if the name has another form.
+std::array<char, 48> file_of_name(std::span<const std::byte> name) noexcept {
+  constexpr std::string_view kScheme = "fi_shm://";
+  std::string_view text(reinterpret_cast<const char*>(name.data()), name.size());
+  text = text.substr(0, text.find('\0'));
+  std::array<char, 48> file{};
+  if (!text.starts_with(kScheme)) return file;
+  text.remove_prefix(kScheme.size());
+  if (text.size() < file.size() && std::ranges::count(text, ':') == 2 &&
+      text.find_first_not_of("0123456789:") == std::string_view::npos) {
+    std::ranges::copy(text, file.begin());
+  }
+  return file;
+}
 
 }  // namespace
 
@@ -38,6 +60,14 @@ Result<std::shared_ptr<Station>> find_in_process(std::span<const std::byte> name
   const std::scoped_lock lock(stations_mutex);
   if (std::shared_ptr<Station> found = stations_by_name[wanted].lock()) return found;
   return Error::fixed(Errc::disconnected, "the peer's endpoint has closed");
+}
+
+bool shm_file_exists(std::span<const std::byte> name) {
+  return static_cast<bool>(Descriptor(::shm_open(file_of_name(name).data(), O_RDONLY, 0)));
+}
+
+void remove_shm_file(std::span<const std::byte> name) noexcept {
+  ::shm_unlink(file_of_name(name).data());
 }
 
 }  // namespace framewire::detail::fabric

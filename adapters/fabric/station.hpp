@@ -25,4 +25,12 @@ void announce_in_process(const std::shared_ptr<Station>& station);
 Result<std::shared_ptr<Station>> find_in_process(std::span<const std::byte> name,
                                                  const Station& own);
 
+// That provider also reads a sender's memory by address, even after the sender has closed and
+// reused it. So an end removes its endpoints' files as it shuts down, and the other trusts a
+// completion only if the file is still there afterwards.
+
+bool shm_file_exists(std::span<const std::byte> name);
+/// It touches only files that are named as the provider names an endpoint's.
+void remove_shm_file(std::span<const std::byte> name) noexcept;
+
 }  // namespace framewire::detail::fabric
