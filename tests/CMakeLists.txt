@@ -27,8 +27,8 @@ add_subdirectory(core)
 add_subdirectory(cdi)
 add_subdirectory(media)
 
-add_subdirectory(fabric)
 add_subdirectory(guest)
+add_subdirectory(fabric)
 add_subdirectory(verbs)
 
 if(FRAMEWIRE_BUILD_APPS)

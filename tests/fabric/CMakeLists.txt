@@ -22,12 +22,22 @@ endfunction()
 function(fabric_group name program filter)
   add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter})
   set_tests_properties(${name} PROPERTIES LABELS fabric TIMEOUT 300
-                       SKIP_REGULAR_EXPRESSION "FRAMEWIRE_TEST_LIBFABRIC2 is not set")
+                       SKIP_REGULAR_EXPRESSION "FRAMEWIRE_[A-Z0-9_]+ is not set")
 endfunction()
 
 fabric_program(fabric_test
-  SOURCES checker_test.cpp efa_path_test.cpp path_test.cpp paths.cpp
-  LIBRARIES framewire_internal)
+  SOURCES checker_test.cpp conformance_test.cpp efa_path_test.cpp efa_recovery_test.cpp
+          path_test.cpp paths.cpp
+  LIBRARIES framewire_conformance framewire_internal)
 fabric_group(Fabric.Checker fabric_test "*EfaChecker*")
-fabric_group(Fabric.Paths fabric_test "-*EfaChecker*:*Release2*")
-fabric_group(Fabric.PathsOnRelease2 fabric_test "*Release2*")
+fabric_group(Fabric.Paths fabric_test "-*EfaChecker*:*Conformance*:*Release2*:*Verbs*")
+fabric_group(Fabric.PathsOnRelease2 fabric_test "*FabricPath*Release2*")
+foreach(provider Net Shm Sockets CheckerEfa CheckerDirect CheckerPackets Release2Tcp Release2Shm
+                 DeviceEfa DeviceDirect)
+  fabric_group(FabricConformance.${provider} fabric_test "*Conformance*/${provider}")
+endforeach()
+
+# The verbs provider sizes a completion queue for this many peers, and Soft-RoCE has none for 1024.
+# The provider does not pass the conformance suite, which the filter *Verbs* runs on it.
+framewire_guest_test(Fabric.OnVerbs
+  env FI_UNIVERSE_SIZE=16 $<TARGET_FILE:fabric_test> --gtest_filter=FabricOnVerbs.*)

@@ -1,10 +1,9 @@
 // The efa adapter on devices of each kind, and under each fault, all played by the checker.
 
-#include <sys/resource.h>
-
 #include "fabric/paths.hpp"
 #include "fabric/polling.hpp"
 #include "fabric/steering.hpp"
+#include "support/locked_memory.hpp"
 #include "support/results.hpp"
 
 namespace framewire::test {
@@ -154,12 +153,8 @@ TEST_P(EfaPath, EndsOnAnErrorThatBelongsToNoOperation) {
 TEST_P(EfaPath, NamesTheLockedMemoryLimit) {
   checker::set_device({.pins_memory = true});
   const auto receiver = must(maker.receiver());
-  rlimit usual{};
-  ::getrlimit(RLIMIT_MEMLOCK, &usual);
-  const rlimit low{16384, usual.rlim_max};
-  ASSERT_EQ(::setrlimit(RLIMIT_MEMLOCK, &low), 0);
+  const LockedMemoryLimit limit(16384);
   const auto registered = receiver->register_memory({target}, detail::Access::target);
-  ::setrlimit(RLIMIT_MEMLOCK, &usual);
   for (const char* words : {"cannot register 64", "may lock only 16", "ulimit -l"}) {
     EXPECT_TRUE(fails_with(registered, Errc::unavailable, words));
   }

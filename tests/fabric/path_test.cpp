@@ -10,6 +10,7 @@
 #include "fabric/libraries.hpp"
 #include "fabric/paths.hpp"
 #include "fabric/polling.hpp"
+#include "support/locked_memory.hpp"
 #include "support/results.hpp"
 
 namespace framewire::test {
@@ -21,7 +22,7 @@ using detail::fabric::PathAddress;
 
 struct Provider {
   const char* name;
-  const char* url;
+  std::string url;
   enum class Library { system, release2, checker } library = Library::system;
 };
 
@@ -34,6 +35,9 @@ class FabricPath : public testing::TestWithParam<Provider> {
       library = libfabric2_path();
       if (library.empty()) GTEST_SKIP() << kNoLibfabric2;
     }
+    if (GetParam().url == kVerbsInGuest && std::getenv("FRAMEWIRE_RDMA_GUEST") == nullptr) {
+      GTEST_SKIP() << kNoGuest;
+    }
     maker.emplace(GetParam().url, library);
   }
 
@@ -42,7 +46,7 @@ class FabricPath : public testing::TestWithParam<Provider> {
   }
 
   std::optional<PathMaker> maker;
-  std::vector<std::byte> target = std::vector<std::byte>(16 << 20);
+  std::vector<std::byte> target = std::vector<std::byte>(8 << 20);
 };
 
 TEST_P(FabricPath, AFrameCostsOneOperationAndOneCompletionASide) {
@@ -94,6 +98,7 @@ INSTANTIATE_TEST_SUITE_P(
         Provider{"Net", "fabric://127.0.0.1:1?provider=net"},
         Provider{"Shm", "fabric://127.0.0.1:1?provider=shm"},
         Provider{"Sockets", "fabric://127.0.0.1:1?provider=sockets"},
+        Provider{"Verbs", kVerbsInGuest},
         Provider{"Efa", "efa://127.0.0.1:1", Provider::Library::checker},
         Provider{"EfaDirect", "efa://127.0.0.1:1?fabric=efa-direct", Provider::Library::checker}),
     [](const auto& each) { return each.param.name; });
@@ -134,6 +139,19 @@ TEST(FabricAdapter, RefusesAnEndpointOnAnotherHostThanItsPeer) {
   address.names[detail::Lane::express][offsetof(sockaddr_in, sin_addr) + 3] = std::byte{2};
   EXPECT_TRUE(fails_with(must(maker.sender())->connect(address.encode()), Errc::malformed,
                          "the peer at 127.0.0.1 has its endpoint at 127.0.0.2"));
+}
+
+TEST(FabricOnVerbs, NamesTheLockedMemoryLimit) {
+  if (std::getenv("FRAMEWIRE_RDMA_GUEST") == nullptr) GTEST_SKIP() << kNoGuest;
+  PathMaker maker(kVerbsInGuest, "");
+  const auto receiver = must(maker.receiver());
+  EXPECT_TRUE(contains(receiver->describe(), "device write"));
+  std::vector<std::byte> pool(6 << 20);
+  const LockedMemoryLimit limit(4 << 20);
+  const auto registered = receiver->register_memory({pool}, detail::Access::target);
+  for (const char* words : {"cannot register 6 MiB", "may lock only 4 MiB", "ulimit -l"}) {
+    EXPECT_TRUE(fails_with(registered, Errc::unavailable, words));
+  }
 }
 
 TEST(FabricAddress, RefusesReleasesThatCannotTalkToEachOther) {
