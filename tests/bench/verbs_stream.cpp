@@ -10,16 +10,14 @@
 
 #include "framewire/framewire.hpp"
 
+namespace framewire {
 namespace {
 
-using namespace framewire;
-using namespace std::chrono_literals;
-
-constexpr Duration kPatience = 60s;
+constexpr Duration kPatience = std::chrono::seconds(60);
 const ConnectionOptions kPatient{.silence_timeout = kPatience, .stage_timeout = kPatience};
 
 template <typename T>
-T value_of(Result<T> result) {
+T value_of(Result<T>&& result) {
   if (!result) throw std::runtime_error(std::string(result.error().message()));
   if constexpr (!std::is_void_v<T>) return *std::move(result);
 }
@@ -81,10 +79,12 @@ void measure(const std::string& sender_options, const std::string& receiver_opti
 }
 
 }  // namespace
+}  // namespace framewire
 
 int main(int count, char** arguments) try {
   if (count != 5) throw std::runtime_error("give two sets of URL options, a size and a count");
-  measure(arguments[1], arguments[2], std::stoull(arguments[3]), std::stoull(arguments[4]));
+  framewire::measure(arguments[1], arguments[2], std::stoull(arguments[3]),
+                     std::stoull(arguments[4]));
 } catch (const std::exception& error) {
   fmt::print(stderr, "verbs_stream: {}\n", error.what());
   return 1;
