@@ -23,6 +23,7 @@ target_include_directories(framewire_test_payloads PUBLIC . ${PROJECT_SOURCE_DIR
 
 add_subdirectory(conformance)
 add_subdirectory(core)
+add_subdirectory(simulation)
 
 add_subdirectory(cdi)
 add_subdirectory(media)

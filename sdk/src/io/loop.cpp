@@ -116,7 +116,7 @@ void Loop::arm_timer(Instant due) {
   ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
-Instant Loop::turn() {
+void Loop::turn() {
   bool stepped = true;
   for (int pass = 0; pass < kPassesPerTurn && stepped; ++pass) {
     stepped = false;
@@ -133,7 +133,6 @@ Instant Loop::turn() {
     }
   }
   std::erase(workers_, nullptr);
-  return next_due();
 }
 
 Instant Loop::next_due() const {

@@ -30,8 +30,9 @@ class Loop : Pinned {
   void run(bool busy_poll);
   void stop();
 
-  /// Steps the workers that have work now, and returns when the next step is due.
-  Instant turn();
+  /// Steps the workers that have work now.
+  void turn();
+  [[nodiscard]] Instant next_due() const;
 
   /// Runs `task` on the loop's thread, between steps, and waits for it. From a callback on that
   /// thread it runs at once.
@@ -53,7 +54,6 @@ class Loop : Pinned {
   void gather_readiness(Instant until);
   void arm_timer(Instant due);
   void run_tasks();
-  [[nodiscard]] Instant next_due() const;
 
   Descriptor epoll_;
   Descriptor timer_;

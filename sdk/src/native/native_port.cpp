@@ -13,7 +13,8 @@ using Phase = Session::Phase;
 constexpr std::size_t kMostPendingSessions = 256;
 constexpr int kMostAcceptsPerStep = 16;
 constexpr Duration kAcceptRetry = std::chrono::milliseconds(100);
-constexpr Duration kPauseAfterRefusal = std::chrono::seconds(1);
+/// Short enough that a peer whose data path has come back is connected as soon as promised.
+constexpr Duration kPauseAfterRefusal = std::chrono::milliseconds(150);
 
 }  // namespace
 
@@ -39,23 +40,23 @@ void NativePort::leave() {
   listener_.reset();
   dialler_.reset();
   for (Session& session : sessions_) session.leave();
-  sweep({});
+  sweep();
 }
 
 Instant NativePort::step(Instant now) {
-  sweep(now);
+  sweep();
   if (listener_) return accept(now);
   return dialler_ ? dial(now) : kNever;
 }
 
-void NativePort::sweep(Instant now) {
+void NativePort::sweep() {
   sessions_.remove_if([&](Session& session) {
     if (session.phase() == Phase::lane) {
       for (Session& owner : sessions_) {
         if (owner.adopt_lane(session)) break;
       }
     }
-    if (session.was_refused()) next_dial_ = now + kPauseAfterRefusal;
+    if (session.refused_at()) next_dial_ = *session.refused_at() + kPauseAfterRefusal;
     return session.phase() == Phase::lane || session.phase() == Phase::over;
   });
 }

@@ -21,7 +21,7 @@ class NativePort final : public Port, Worker {
 
  private:
   Instant step(Instant now) override;
-  void sweep(Instant now);
+  void sweep();
   Instant accept(Instant now);
   Instant dial(Instant now);
   void make_room();

@@ -186,7 +186,7 @@ void Session::end(const Departure& departure, Phase next) {
         {departure.state,
          fmt::format("{}failed at the {} stage: {}", from, stage(), departure.reason)});
   }
-  refused_ = departure.state == ConnectionState::refused;
+  if (departure.state == ConnectionState::refused) refused_at_ = loop().now();
   if (negotiation_) negotiation_->close_path(departure);
   negotiation_.reset();
   greeter_.reset();

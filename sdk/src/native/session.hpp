@@ -28,7 +28,7 @@ class Session final : public Worker {
   bool adopt_lane(Session& lane);
 
   [[nodiscard]] Phase phase() const noexcept { return phase_; }
-  [[nodiscard]] bool was_refused() const noexcept { return refused_; }
+  [[nodiscard]] std::optional<Instant> refused_at() const noexcept { return refused_at_; }
 
  private:
   Result<Instant> greet(Instant now);
@@ -51,7 +51,7 @@ class Session final : public Worker {
   const Instant began_;
   Phase phase_ = Phase::greeting;
   Instant deadline_;  // Of the greeting, of the wait for a cause, or of leaving.
-  bool refused_ = false;
+  std::optional<Instant> refused_at_;
 
   std::optional<Greeter> greeter_;
   std::optional<ControlChannel> control_;

@@ -41,6 +41,9 @@ class Listener : Pinned {
   [[nodiscard]] virtual std::uint16_t port() const = 0;
 };
 
+/// From one try at connecting to the next.
+inline constexpr Duration kDialInterval = std::chrono::milliseconds(50);
+
 /// Reaches one URL, again and again.
 class Dialler : Pinned {
  public:

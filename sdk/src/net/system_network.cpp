@@ -66,7 +66,6 @@ class SocketDialler final : public Dialler {
   [[nodiscard]] Instant next_poll() const override { return next_try_; }
 
  private:
-  static constexpr Duration kTryInterval = std::chrono::milliseconds(50);
   static constexpr Duration kAddressLifetime = std::chrono::seconds(1);
   /// The oldest tries are left to run, for links with a long round trip.
   static constexpr std::size_t kMostTries = 4;
@@ -98,7 +97,7 @@ class SocketDialler final : public Dialler {
   }
 
   Result<void> start_try(Instant now) {
-    next_try_ = now + kTryInterval;
+    next_try_ = now + kDialInterval;
     FRAMEWIRE_TRY(refresh_addresses(now));
     if (addresses_.empty()) return {};
     const SocketAddress& address = addresses_[next_address_++ % addresses_.size()];

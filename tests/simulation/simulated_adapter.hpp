@@ -1,0 +1,33 @@
+#pragma once
+
+#include "adapter/adapter.hpp"
+#include "simulation/world.hpp"
+
+namespace framewire::simulation {
+
+class SimulatedSender;
+class SimulatedReceiver;
+
+/// A device that reads and writes memory by itself, late and in any order, like EFA's.
+struct Fabric {
+  detail::Capabilities capabilities;
+  Duration jitter{};
+  /// One in this many operations is lost, and sent again much later. 0 for none.
+  std::uint64_t loss = 0;
+
+  /// A fault that no adapter may have, for showing that the checks catch what comes of it.
+  bool reports_writes_early = false;
+
+  /// The ends that are up, by their addresses.
+  std::map<std::uint64_t, SimulatedSender*> senders{};
+  std::map<std::uint64_t, SimulatedReceiver*> receivers{};
+  std::uint64_t last_address = 0;
+
+  /// Makes one sender's path report an error.
+  void break_a_path(World& world);
+};
+
+/// sim://
+std::unique_ptr<detail::Adapter> make_adapter(World& world, Fabric& fabric);
+
+}  // namespace framewire::simulation
