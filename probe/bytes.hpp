@@ -36,6 +36,7 @@ class Writer {
   template <Scalar T>
   void put(const T& value) {
     if (size_ + sizeof(T) <= buffer_.size()) {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): only the bytes of T are kept.
       const auto bits = static_cast<std::uint64_t>(value);
       for (std::size_t index = 0; index < sizeof(T); ++index) {
         buffer_[size_ + index] = static_cast<std::byte>(bits >> (8 * index));
