@@ -1,5 +1,6 @@
 target_sources(framewire_internal PRIVATE registry.cpp)
 
+add_subdirectory(shm)
 add_subdirectory(tcp)
 add_subdirectory(fabric)
 add_subdirectory(verbs)

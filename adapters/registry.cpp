@@ -3,6 +3,7 @@
 #include "adapter/adapter.hpp"
 #include "adapters/cdi/cdi_kind.hpp"
 #include "adapters/fabric/fabric_adapter.hpp"
+#include "adapters/shm/shm_adapter.hpp"
 #include "adapters/tcp/tcp_adapter.hpp"
 #include "adapters/verbs/verbs_adapter.hpp"
 #include "connection/kind.hpp"
@@ -11,7 +12,7 @@ namespace framewire::detail {
 
 Adapters make_adapters([[maybe_unused]] const LibraryPaths& libraries) {
   Adapters adapters;
-  // shm
+  adapters.push_back(shm::make_adapter());
 
 #ifdef FRAMEWIRE_HAS_LIBFABRIC
   adapters.push_back(make_efa_adapter(libraries));

@@ -30,6 +30,7 @@ add_subdirectory(media)
 
 add_subdirectory(guest)
 add_subdirectory(fabric)
+add_subdirectory(shm)
 add_subdirectory(verbs)
 
 if(FRAMEWIRE_BUILD_APPS)

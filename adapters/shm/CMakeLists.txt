@@ -1,0 +1,9 @@
+target_sources(framewire_internal PRIVATE
+  mappings.cpp
+  meeting.cpp
+  message.cpp
+  receive_path.cpp
+  send_path.cpp
+  shm_adapter.cpp
+  users.cpp
+)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "adapter/adapter.hpp"
+
+namespace framewire::detail::shm {
+
+/// shm://. The receiver maps the sender's pools, and a socket between them carries the references.
+std::unique_ptr<Adapter> make_adapter();
+
+}  // namespace framewire::detail::shm
