@@ -35,6 +35,7 @@ add_subdirectory(verbs)
 
 if(FRAMEWIRE_BUILD_APPS)
   add_subdirectory(bench)
+  add_subdirectory(cdi_test)
 endif()
 
 if(FRAMEWIRE_WITH_FFMPEG)

@@ -1,0 +1,64 @@
+// The receiver's checks against a sender that is written from the description of cdi_test alone,
+// and that can be told to go wrong.
+
+#include <cstring>
+
+#include "cdi_test/program.hpp"
+#include "framewire/cdi_profile.hpp"
+#include "support/streaming.hpp"
+
+namespace framewire::test::cdi_program {
+namespace {
+
+struct Sent {
+  std::uint64_t index;
+  std::uint64_t user_data = index << 32U | 0xffff0000U | index << 8U;
+  /// At 60000/1001, rounded down.
+  std::uint64_t offset_ns = index * 1'001'000'000'000 / 60000;
+};
+
+testing::AssertionResult receiver_of(const std::vector<Sent>& payloads, const std::string& flags,
+                                     int status, const std::string& words) {
+  Program receiver(receiving("TCP", "RAW") + "-rt 60000/1001 -S -psz 24 -pat INC -pst 7 " + flags);
+  Sender sender =
+      must(Sender::open(must(Engine::create()), {.to = {"tcp://127.0.0.1:" + receiver.port()},
+                                                 .connection = patient_connection()}));
+  Stream stream = must(sender.add_stream({.name = "raw", .format = RawFormat{24}}));
+  for (const Sent& sent : payloads) {
+    const std::array<std::uint64_t, 3> pattern{0xffULL << 56U | sent.index, 7, 8};
+    Buffer buffer = must(stream.loan(kPatience));
+    std::memcpy(buffer.bytes().data(), pattern.data(), sizeof pattern);
+    const Metadata metadata = cdi::to_metadata({sent.user_data});
+    must(stream.send(std::move(buffer), {.timestamp = Timestamp(Duration(1000 + sent.offset_ns)),
+                                         .metadata = metadata.bytes()}));
+  }
+  return receiver.ends_with(status, words);
+}
+
+TEST(CdiTestReceiver, PassesASenderThatSkipsPeriods) {
+  EXPECT_TRUE(receiver_of({{0}, {1}, {2, 5ULL << 32U | 0xffff0200U, 83'416'666}}, "-tnum 3", 0,
+                          "payload errors      [0]"));
+}
+
+TEST(CdiTestReceiver, ComparesTimestampsToTheNanosecond) {
+  EXPECT_TRUE(receiver_of({{0}, {.index = 1, .offset_ns = 16'683'334}}, "", 1, "off by 1 ns"));
+}
+
+TEST(CdiTestReceiver, ComparesUserData) {
+  EXPECT_TRUE(receiver_of({{0, 0x00050000}}, "", 1, "names stream 5 and index 0"));
+  EXPECT_TRUE(receiver_of({{0, 0xffff0900}}, "", 1, "names stream 65535 and index 9"));
+}
+
+TEST(CdiTestReceiver, CountsALossOnceAndGoesOn) {
+  EXPECT_TRUE(receiver_of({{0}, {3}, {4}}, "-tnum 5", 1, "payload 1: payload 3 came in its place"));
+  EXPECT_TRUE(receiver_of({{0}, {3}, {4}}, "-tnum 5 -ka", 0,
+                          "dropped    [2]\n  Number of payloads late       [0]\n"
+                          "  Number of payload errors      [1]"));
+}
+
+TEST(CdiTestReceiver, NeverForgivesARepeatedPayload) {
+  EXPECT_TRUE(receiver_of({{0}, {1}, {0}}, "-ka", 1, "payload 2: byte 0 is 0x00"));
+}
+
+}  // namespace
+}  // namespace framewire::test::cdi_program
