@@ -11,6 +11,9 @@ namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
 
+/// Whether an accent is a character of its own, as macOS writes them.
+bool has_loose_accent(std::string_view text) { return text.find('\xCC') != std::string_view::npos; }
+
 /// Insertions, deletions, replacements, and swaps of neighbours.
 std::size_t edit_distance(std::string_view left, std::string_view right) {
   std::vector<std::size_t> older(right.size() + 1);
@@ -67,6 +70,9 @@ std::string Problems::hint(std::string_view word, std::span<const std::string_vi
       least = distance;
       nearest = choice;
     }
+  }
+  if (!nearest.empty() && has_loose_accent(word) != has_loose_accent(nearest)) {
+    return fmt::format("; did you mean {}, whose accents are encoded differently?", quote(nearest));
   }
   if (!nearest.empty()) return fmt::format("; did you mean {}?", quote(nearest));
   if (known.empty() || known.size() > kMostChoices) return {};

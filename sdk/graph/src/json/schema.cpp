@@ -135,7 +135,7 @@ class Schema::Rules {
       if (const auto known = properties.find(std::string(member.key()));
           known != properties.end()) {
         if (!check_member(member, resolved(*known), problems, levels - 1)) member.reject();
-      } else if (rule.at("additionalProperties") == false) {
+      } else if (rule.value("additionalProperties", Json()) == false) {
         const std::string hint = problems.hint(member.key(), keys);
         problems.error(member.key_place(), "{} has no key {}{}", noun, quote(member.key()), hint);
         if (hint.ends_with('?')) hints += hint;

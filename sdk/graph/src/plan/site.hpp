@@ -20,7 +20,7 @@ struct Survey {
   std::vector<std::string> files{};
   std::map<std::string, Result<Flow>> media{};  ///< Each file is opened once.
   std::optional<Engine> engine{};
-  /// A key that is missing here may be only a warning, but nothing must run without it.
+  /// A file or key that is amiss here may be only a warning, but the graph cannot run here.
   Result<void> runnable{};
 };
 
@@ -48,6 +48,7 @@ struct Site {
   /// For what is wrong with this machine's files, which need not be the node's.
   void doubt(std::string_view key, std::string_view why) const {
     whereabouts == Whereabouts::here ? refuse(key, why) : warn(key, why);
+    survey.runnable = Error(Errc::invalid_argument, std::string(why)).within(title);
   }
 
   /// A member's text as `parse` reads it. Its error is reported.

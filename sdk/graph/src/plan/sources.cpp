@@ -1,3 +1,5 @@
+#include <charconv>
+#include <cmath>
 #include <filesystem>
 
 #include "base/errors.hpp"
@@ -60,6 +62,16 @@ Flow flow_of_file(const Site& site, const std::string& path) {
   return Flow::unknown();
 }
 
+/// A decimal may be written in many ways, and programs write 60000/1001 as 59.94005994005994.
+std::string plain_rate(std::string_view text) {
+  double rate = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, rate).ptr != end || !(rate > 0)) return std::string(text);
+  const double nominal = std::round(rate * 1.001);
+  const bool is_ntsc = rate != std::trunc(rate) && std::abs(rate * 1.001 / nominal - 1) < 2e-6;
+  return is_ntsc ? fmt::format("{}000/1001", nominal) : fmt::format("{}", rate);
+}
+
 /// `rate` is put where a format's own rate stands, so the two are read alike.
 Result<VideoFormat> at_rate(std::string text, std::string_view rate) {
   const auto plain = VideoFormat::parse(text);
@@ -84,7 +96,8 @@ std::optional<VideoFormat> generated_format(const Site& site) {
   const auto pixels = site.parsed("pixel_format", &parse_pixel_format);
   if (!format) return std::nullopt;
   if (rate) {
-    const auto timed = at_rate(site.settings.text("format").value_or("1080p"), rate->text());
+    const auto timed =
+        at_rate(site.settings.text("format").value_or("1080p"), plain_rate(rate->text()));
     if (!timed) site.refuse("rate", timed.error().message());
     if (!timed) return std::nullopt;
     format = *timed;

@@ -81,7 +81,6 @@ ConnectionOptions connection_of(const Site& site, const std::string& host, bool 
     connection.key = std::move(*key);
   } else {
     site.doubt("key_file", key.error().message());
-    site.survey.runnable = key.error();
   }
   return connection;
 }
