@@ -1,0 +1,199 @@
+#include <gtest/gtest.h>
+
+#include "e2e/fixture.hpp"
+#include "framewire/key.hpp"
+
+// The graphs of configs/ have fixed ports, so each is run by one test.
+namespace framewire::test {
+namespace {
+
+class GraphRun : public Command {
+ protected:
+  /// A copy in the test's directory, where its relative paths then lead.
+  std::string config(const std::string& name) {
+    return write(read_file(FRAMEWIRE_CONFIGS "/" + name));
+  }
+
+  std::string write(const std::string& graph) {
+    write_file(directory / "graph.json", graph);
+    return directory / "graph.json";
+  }
+
+  std::unique_ptr<Process> start(const std::string& host = "") {
+    const Words share = host.empty() ? Words() : Words{"--host", host};
+    return std::make_unique<Process>(framewire(
+        Words{"run", directory / "graph.json", "--report", directory / (host + ".json")} + share));
+  }
+
+  std::string clip(const std::string& name, const std::string& source, int seconds) {
+    return make(name, "-f lavfi -i " + source + "=s=96x54:r=25 -f lavfi -i sine=r=48000 -t " +
+                          std::to_string(seconds) +
+                          " -pix_fmt yuv422p10le -c:v v210 -c:a pcm_s24le");
+  }
+
+  Report report(const std::string& host = "") { return Report(directory / (host + ".json")); }
+};
+
+/// A live source that a loaded machine holds up skips frames, and so ends with status 1.
+void expect_nothing_corrupt(const Report& report) {
+  for (const Report::Stream& stream : report.streams) EXPECT_EQ(stream.corrupt, 0U) << stream.name;
+}
+
+TEST_F(GraphRun, EveryExamplePassesCheck) {
+  int graphs = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(FRAMEWIRE_CONFIGS)) {
+    const std::string path = entry.path();
+    if (!path.ends_with(".json") || path.ends_with(".schema.json")) continue;
+    EXPECT_TRUE(contains(output_of(framewire({"check", path})), "Bandwidth of each link")) << path;
+    ++graphs;
+  }
+  EXPECT_GE(graphs, 8);
+}
+
+TEST_F(GraphRun, AWrongGraphIsAWrongCall) {
+  const std::string path = write("{\"version\": 1,\n \"nodes\": {\"a\": {\"type\": \"bras\"}}}");
+  for (const char* command : {"check", "run"}) {
+    Process process(framewire({command, path}));
+    EXPECT_EQ(process.wait(), 2);
+    EXPECT_EQ(process.errors(),
+              path + R"(:2:26: error: node "a": there is no type "bras"; did you mean "bars"?)"
+                     "\n");
+    EXPECT_EQ(process.output(), "");
+  }
+}
+
+TEST_F(GraphRun, BarsDrainAtSigterm) {
+  config("bars.json");
+  const auto graph = start();
+  graph->wait_for("check: running");
+  graph->signal(SIGTERM);
+  EXPECT_LE(graph->wait(), 1) << graph->errors();
+  std::vector<std::uint64_t> pictures;  // Sent, received and verified.
+  for (const Report::Stream& stream : report().streams) {
+    if (stream.name == "video" && stream.delivered != 0) pictures.push_back(stream.delivered);
+  }
+  ASSERT_EQ(pictures.size(), 3U) << graph->errors();
+  EXPECT_EQ(pictures, std::vector(3, pictures[0]));
+  expect_nothing_corrupt(report());
+}
+
+TEST_F(GraphRun, PlayoutWaitsForItsRecorder) {
+  const std::string source = clip("clip.mov", "testsrc2", 1);
+  EXPECT_TRUE(contains(output_of(framewire({"check", config("playout.json")})),
+                       "Mb/s  clip -> archive, via tcp://"));
+  const auto playout = start("playout");
+  const auto ingest = start("ingest");
+  EXPECT_EQ(playout->wait(), 0) << playout->errors();
+  EXPECT_EQ(ingest->wait(), 0) << ingest->errors();
+  EXPECT_EQ(pictures(directory / "archive.nut"), pictures(source));
+  EXPECT_EQ(samples(directory / "archive.nut"), samples(source));
+}
+
+TEST_F(GraphRun, FanOutEndsWithItsFilesComplete) {
+  config("fan-out.json");
+  const auto graph = start();
+  EXPECT_LE(graph->wait(), 1) << graph->errors();
+  EXPECT_EQ(probe(directory / "proxy.y4m", "stream=width,height,pix_fmt"), "320,180,yuv420p");
+  EXPECT_GE(pictures(directory / "proxy.y4m").size(), 50U);
+  EXPECT_GE(std::stoi(probe(directory / "sound.wav", "stream=duration_ts", "a")), 96000);
+  EXPECT_TRUE(contains(graph->errors(), "studio-a: video (720p25"));
+  EXPECT_TRUE(contains(graph->errors(), "studio-b: video (720p25"));
+  expect_nothing_corrupt(report());
+}
+
+TEST_F(GraphRun, TheBackupOfARedundantPairTakesOverAndHandsBack) {
+  config("redundant-pair.json");
+  const auto air = start("air");
+  auto main = start("main");
+  air->wait_for("check: running");
+  const auto backup = start("backup");
+  air->wait_for("backup -> switch (receive): running");
+  main.reset();
+  air->wait_for("input 2 is on air");
+  main = start("main");
+  air->wait_for("input 1 is healthy again");
+
+  // A source without an end is waited for even when it was stopped on purpose.
+  backup->signal(SIGTERM);
+  main->signal(SIGTERM);
+  air->wait_for("check: stalled");
+  main->wait();
+  main = start("main");
+  air->wait_for("check: running");
+  air->signal(SIGTERM);
+  EXPECT_LE(air->wait(), 1) << air->errors();
+  expect_nothing_corrupt(report("air"));
+}
+
+TEST_F(GraphRun, ThreeProcessesCarryAClipBitForBitAcrossARestart) {
+  config("three-hops.json");
+  const Words first = pictures(clip("clip.mov", "testsrc", 60));
+  const std::string next = clip("next.mov", "testsrc2", 1);
+  const auto relay = start("relay");
+  auto playout = start("playout");
+  const auto ingest = start("ingest");
+  ingest->wait_for("archive: running");
+  playout->signal(SIGKILL);
+  relay->wait_for("relay: stalled");
+  ingest->wait_for("archive: stalled");
+
+  std::filesystem::rename(next, directory / "clip.mov");
+  playout = start("playout");
+  ingest->wait_for("archive: running");
+  for (Process* host : {playout.get(), relay.get(), ingest.get()})
+    EXPECT_EQ(host->wait(), 0) << host->errors();
+
+  const Words second = pictures(directory / "clip.mov");
+  const Words recorded = pictures(directory / "chain.nut");
+  ASSERT_GE(recorded.size(), second.size());
+  const Words before(first.begin(),
+                     first.begin() + static_cast<long>(recorded.size() - second.size()));
+  EXPECT_EQ(recorded, before + second);
+  const std::string sound = "-map 0:a:0 -f s24le";
+  EXPECT_TRUE(
+      decode(directory / "chain.nut", sound).ends_with(decode(directory / "clip.mov", sound)));
+}
+
+TEST_F(GraphRun, AGraphOfSeveralHostsIsRehearsedOnLoopback) {
+  const std::string source = clip("clip.mov", "testsrc2", 1);
+  write(R"({"version": 1, "nodes": {
+      "clip": {"type": "file", "path": "clip.mov", "fast": true, "host": "a"},
+      "pass": {"type": "convert", "host": "b"},
+      "out": {"type": "record", "path": "out.nut", "host": "c"}}, "links": [
+      {"from": "clip", "to": "pass", "via": "efa://0.0.0.0:5100", "redundant": "0.0.0.0:5101"},
+      {"from": "pass", "to": "out", "via": "verbs://0.0.0.0:5100", "stream": "video"}]})");
+  const auto graph = start();
+  EXPECT_EQ(graph->wait(), 0) << graph->errors();
+  EXPECT_TRUE(contains(graph->errors(), "loopback TCP stands in for efa://0.0.0.0:5100"));
+  EXPECT_EQ(pictures(directory / "out.nut"), pictures(source));
+  EXPECT_EQ(probe(directory / "out.nut", "stream=index", "a"), "");
+}
+
+TEST_F(GraphRun, ALinkWithAKeyTakesOnlyItsHolder) {
+  write(R"({"version": 1, "nodes": {
+      "source": {"type": "pattern", "format": "64x36p25", "frames": 5, "fast": true, "host": "a"},
+      "check": {"type": "verify", "host": "b"}}, "links": [
+      {"from": "source", "to": "check", "via": "tcp://127.0.0.1:5110", "key_file": "link.key"}]})");
+  EXPECT_EQ(start()->wait(), 2);
+  must(must(Key::generate()).save(directory / "link.key"));
+  const auto checker = start("b");
+  checker->wait_for("listening at");
+  Process(framewire({"send", "pattern", "tcp://127.0.0.1:5110"})).wait_for("key");
+  EXPECT_EQ(start("a")->wait(), 0);
+  EXPECT_EQ(checker->wait(), 0) << checker->errors();
+  EXPECT_EQ(report("b")["video"].delivered, 5U);
+}
+
+TEST_F(GraphRun, AnAbsentReceiverDoesNotKeepALiveSourceOffAir) {
+  listen({"--frames", "2"});
+  write(R"({"version": 1, "nodes": {"bars": {"type": "bars", "format": "64x36p25"},
+      "absent": {"type": "send", "url": "tcp://127.0.0.1:0?role=listen"},
+      "present": {"type": "send", "url": ")" +
+        url + R"("}},
+      "links": [{"from": "bars", "to": "absent"}, {"from": "bars", "to": "present"}]})");
+  const auto graph = start();
+  EXPECT_EQ(receiver->wait(), 0) << receiver->errors();
+}
+
+}  // namespace
+}  // namespace framewire::test
