@@ -48,7 +48,14 @@ class CdiKind final : public ConnectionKind {
   [[nodiscard]] std::vector<std::string_view> schemes() const override { return {"cdi"}; }
 
   Result<std::unique_ptr<PortPlan>> plan(const Url& url, bool listens,
-                                         const ConnectionOptions& /*options*/) override {
+                                         const ConnectionOptions& options) override {
+    // Ignoring these would leave open a link that its user takes for protected.
+    if (options.key || options.checksum || (listens && !options.allow.empty())) {
+      return fail(Errc::unsupported,
+                  "{}: an AWS CDI connection takes no key, checksum or allow-list; leave them out, "
+                  "or use another adapter",
+                  url.to_string());
+    }
     auto settings = Settings::from(url, libfabric_path_);
     FRAMEWIRE_TRY(settings);
     return std::unique_ptr<PortPlan>(std::make_unique<CdiPlan>(*std::move(settings), listens));
