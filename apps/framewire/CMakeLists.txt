@@ -5,10 +5,12 @@ add_executable(framewire-command
   check.cpp
   console.cpp
   doctor.cpp
+  keygen.cpp
   main.cpp
   recv.cpp
   report.cpp
   run.cpp
+  security.cpp
   send.cpp
   session.cpp
   signals.cpp

@@ -16,6 +16,14 @@ enum class Exit : std::uint8_t {
   usage = 2,    ///< A wrong call, file or graph.
 };
 
+/// As in ConnectionOptions.
+struct SecurityArguments {
+  std::optional<std::string> key_file{};
+  bool authenticate_only = false;
+  bool checksum = false;
+  std::vector<std::string> allow{};
+};
+
 /// What `send` and `recv` both take.
 struct LinkArguments {
   std::optional<std::uint64_t> frames{};
@@ -24,6 +32,7 @@ struct LinkArguments {
   Duration timeout = kForever;
   std::string redundant{};
   bool quiet = false;
+  SecurityArguments security{};
 };
 
 struct SendArguments {
@@ -64,7 +73,10 @@ Exit check(const CheckArguments& arguments);
 struct DoctorArguments {
   std::optional<std::string> url{};
   std::optional<Duration> timeout{};
+  SecurityArguments security{};
 };
 Exit doctor(const DoctorArguments& arguments);
+
+Exit keygen(const std::string& path);
 
 }  // namespace framewire::command

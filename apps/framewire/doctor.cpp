@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "console.hpp"
 #include "framewire/diagnostics.hpp"
+#include "security.hpp"
 
 namespace framewire::command {
 
@@ -46,14 +47,15 @@ Exit print_stages(const std::string& url, const std::vector<StageReport>& stages
 }  // namespace
 
 Exit doctor(const DoctorArguments& arguments) {
+  Result<ConnectionOptions> options = connection_options(arguments.security);
+  if (!options) return refuse(options.error());
   const Result<Engine> engine = Engine::create();
   if (!engine) return refuse(engine.error());
   print_host(diagnose_host(*engine));
   if (!arguments.url) return Exit::ok;
 
-  ConnectionOptions options;
-  if (arguments.timeout) options.stage_timeout = options.silence_timeout = *arguments.timeout;
-  const auto stages = diagnose_peer(*engine, *arguments.url, options);
+  if (arguments.timeout) options->stage_timeout = options->silence_timeout = *arguments.timeout;
+  const auto stages = diagnose_peer(*engine, *arguments.url, *options);
   if (!stages) return refuse(stages.error());
   return print_stages(*arguments.url, *stages);
 }

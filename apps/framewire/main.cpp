@@ -30,6 +30,26 @@ Duration parse_timeout(const std::string& text) {
   throw CLI::ValidationError("--timeout", text + " is not a number of seconds above 0");
 }
 
+void add_key_options(CLI::App& app, SecurityArguments& security) {
+  CLI::Option* key = app.add_option_function<std::string>(
+      "--key-file", [&security](const std::string& path) { security.key_file = path; },
+      "Connect only with peers that have this key, and encrypt");
+  key->type_name("FILE");
+  app.add_flag("--authenticate-only", security.authenticate_only,
+               "Leave payloads unencrypted, if the peer asks for that too")
+      ->needs(key);
+  app.add_flag("--checksum", security.checksum, "Check unencrypted payloads for corruption");
+}
+
+/// CLI11's own splitting drops empty items, and an empty list would allow everyone.
+void add_allowed(const std::vector<std::string>& lists, std::vector<std::string>& allowed) {
+  for (const std::string& list : lists) {
+    for (const std::string& item : CLI::detail::split(list, ',')) {
+      allowed.push_back(CLI::detail::trim_copy(item));
+    }
+  }
+}
+
 void add_link_options(CLI::App& app, LinkArguments& link, const std::string& ancillary_help) {
   app.add_option_function<std::string>(
          "--frames", [&link](const std::string& text) { link.frames = parse_frames(text); },
@@ -44,6 +64,12 @@ void add_link_options(CLI::App& app, LinkArguments& link, const std::string& anc
       ->type_name("SECONDS");
   app.add_option("--redundant", link.redundant, "A second path to the same peer")->type_name("URL");
   app.add_flag("--quiet", link.quiet, "Print only warnings and errors");
+  add_key_options(app, link.security);
+  app.add_option_function<std::vector<std::string>>(
+         "--allow", [&link](const auto& lists) { add_allowed(lists, link.security.allow); },
+         "Where this end listens, let in only these addresses and networks")
+      ->type_name("NETWORK,...")
+      ->allow_extra_args(false);
 }
 
 void add_send(CLI::App& program, Exit& exit) {
@@ -118,7 +144,15 @@ void add_doctor(CLI::App& program, Exit& exit) {
          [arguments](const std::string& text) { arguments->timeout = parse_timeout(text); },
          "Give up on a stage of connecting after this long")
       ->type_name("SECONDS");
+  add_key_options(app, arguments->security);
   app.callback([arguments, &exit] { exit = doctor(*arguments); });
+}
+
+void add_keygen(CLI::App& program, Exit& exit) {
+  const auto path = std::make_shared<std::string>();
+  CLI::App& app = *program.add_subcommand("keygen", "Make a key for --key-file");
+  app.add_option("FILE", *path, "A new file, which only you can read")->type_name("")->required();
+  app.callback([path, &exit] { exit = keygen(*path); });
 }
 
 Exit run_program(int count, char** words) {
@@ -132,6 +166,7 @@ Exit run_program(int count, char** words) {
   add_run(program, exit);
   add_check(program, exit);
   add_doctor(program, exit);
+  add_keygen(program, exit);
   try {
     program.parse(count, words);
   } catch (const CLI::Success& help) {

@@ -1,6 +1,7 @@
 #include "base/errors.hpp"
 #include "commands.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "security.hpp"
 #include "session.hpp"
 
 namespace framewire::command {
@@ -9,8 +10,11 @@ namespace {
 
 Result<void> build_receiver(graph::Graph& graph, const RecvArguments& arguments) {
   const LinkArguments& link = arguments.link;
+  const auto connection = connection_options(link.security);
+  FRAMEWIRE_TRY(connection);
   graph::ReceiveOptions options{
       .frames = link.frames, .stay = arguments.stay, .timeout = link.timeout};
+  options.receiver.connection = *connection;
   options.receiver.from.push_back(arguments.url);
   if (!link.redundant.empty()) options.receiver.from.push_back(link.redundant);
   FRAMEWIRE_TRY(graph.add("receive", graph::make_receive(std::move(options))));
@@ -34,7 +38,7 @@ Exit recv(const RecvArguments& arguments) {
   const LinkArguments& link = arguments.link;
   return run_graph({link.report,
                     link.quiet,
-                    {arguments.output, link.ancillary},
+                    {arguments.output, link.ancillary, link.security.key_file.value_or("")},
                     {arguments.url, link.redundant}},
                    [&](graph::Graph& graph) { return build_receiver(graph, arguments); });
 }

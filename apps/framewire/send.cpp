@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "security.hpp"
 #include "session.hpp"
 
 namespace framewire::command {
@@ -47,7 +48,10 @@ Result<void> build_sender(graph::Graph& graph, const SendArguments& arguments) {
     return fail(Errc::invalid_argument, "--redundant is a second path to one receiver, not to {}",
                 arguments.urls.size());
   }
+  const auto connection = connection_options(link.security);
+  FRAMEWIRE_TRY(connection);
   graph::SendNodeOptions options{.timeout = link.timeout};
+  options.sender.connection = *connection;
   if (!is_generated(arguments)) options.pixel_format = arguments.pixel_format;
   for (const std::string& url : arguments.urls) options.sender.to.emplace_back(url, link.redundant);
 
@@ -68,6 +72,7 @@ Exit send(const SendArguments& arguments) {
   SessionOptions session{link.report, link.quiet, {link.ancillary}, arguments.urls};
   if (!is_generated(arguments) && arguments.source != "-")
     session.files.push_back(arguments.source);
+  session.files.push_back(link.security.key_file.value_or(""));
   session.urls.push_back(link.redundant);
   return run_graph(session, [&](graph::Graph& graph) { return build_sender(graph, arguments); });
 }
