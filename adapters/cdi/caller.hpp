@@ -30,7 +30,7 @@ class Caller : Pinned {
   virtual void on_unreachable() = 0;
   /// Does a bounded amount of work, and returns when there is more.
   virtual Instant step(Instant now) = 0;
-  /// Reports its connection down, if it has one.
+  /// Reports its connection down, if it has one, and tells the sender. Its data path stays open.
   virtual void leave() = 0;
 
   [[nodiscard]] virtual bool is_connected() const = 0;

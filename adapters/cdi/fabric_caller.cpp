@@ -55,7 +55,12 @@ class FabricCaller final : public Caller {
     return due ? std::min(*due, handshake_.next_deadline()) : kNever;
   }
 
-  void leave() override { close({ConnectionState::finished, "the receiver has closed"}); }
+  void leave() override {
+    if (collector_) collector_->go_down({ConnectionState::finished, "the receiver has closed"});
+    collector_.reset();
+    handshake_.fail(wire::Failure::reset);
+    send_replies();
+  }
 
   [[nodiscard]] bool is_connected() const override { return collector_.has_value(); }
   [[nodiscard]] bool is_gone() const override { return handshake_.phase() == Phase::gone; }

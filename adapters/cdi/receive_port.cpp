@@ -5,6 +5,7 @@
 #include "adapters/cdi/ports.hpp"
 #include "base/errors.hpp"
 #include "base/random.hpp"
+#include "io/loop.hpp"
 #include "probe/cdi/receiver_handshake.hpp"
 
 namespace framewire::detail::cdi_wire {
@@ -25,12 +26,12 @@ class ReceivePort final : public Port, Worker {
   }
 
   [[nodiscard]] const Url& url() const override { return settings_.url; }
-  [[nodiscard]] bool has_left() const override { return true; }
+  [[nodiscard]] bool has_left() const override { return loop().now() >= left_at_; }
 
   void leave() override {
     for (const Known& known : callers_) known.caller->leave();
-    callers_.clear();
     socket_.reset();
+    if (settings_.provider && !callers_.empty()) left_at_ = loop().now() + kLinger;
   }
 
   Instant step(Instant now) override {
@@ -52,6 +53,9 @@ class ReceivePort final : public Port, Worker {
  private:
   // Beyond this many senders that are not yet connected, each new one pushes the oldest out.
   static constexpr std::ptrdiff_t kMostPending = 256;
+
+  // The SDK's sender can crash if its data path closes before it has acted on our Reset.
+  static constexpr Duration kLinger = std::chrono::milliseconds(100);
 
   struct Known {
     sockaddr_in source;
@@ -84,6 +88,7 @@ class ReceivePort final : public Port, Worker {
   std::unique_ptr<UdpSocket> socket_;
   std::optional<Lobby> lobby_;
   std::vector<Known> callers_;  // In order of arrival.
+  Instant left_at_;
 };
 
 }  // namespace

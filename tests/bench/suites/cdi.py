@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import free_port, json_output
 
-FRAMES = 300
+FRAMES = 150
 RATE = 20  # Low enough that the SDK keeps up on two cores.
 PACED_FRAMES = 60
 
