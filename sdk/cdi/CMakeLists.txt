@@ -1,0 +1,31 @@
+framewire_library(cdisdk cdi
+  src/common/boundary.cpp
+  src/common/log.cpp
+  src/common/segments.cpp
+  src/connection/adapter.cpp
+  src/connection/connection.cpp
+  src/connection/meter.cpp
+  src/connection/reporter.cpp
+  src/connection/rx_connection.cpp
+  src/connection/rx_labels.cpp
+  src/connection/tx_connection.cpp
+  src/connection/tx_endpoint.cpp
+  src/connection/tx_stream.cpp
+  src/core_calls.cpp
+  src/helpers/clocks.cpp
+  src/helpers/files.cpp
+  src/helpers/logger.cpp
+  src/helpers/memory.cpp
+  src/helpers/names.cpp
+  src/helpers/pool.cpp
+  src/helpers/queue.cpp
+  src/helpers/signals.cpp
+  src/helpers/threads.cpp
+  src/media/ancillary.cpp
+  src/media/baseline_names.cpp
+  src/media/baseline_reader.cpp
+  src/media/baseline_writer.cpp
+  src/payload_calls.cpp)
+# sdk/src is here for the header-only helpers of base/; the linker allows nothing else of it.
+target_include_directories(cdisdk PRIVATE src ../src)
+target_link_libraries(cdisdk PRIVATE framewire fmt::fmt Threads::Threads)
