@@ -26,6 +26,7 @@ add_subdirectory(core)
 add_subdirectory(simulation)
 
 add_subdirectory(cdi)
+add_subdirectory(cdi_api)
 add_subdirectory(media)
 
 add_subdirectory(guest)
