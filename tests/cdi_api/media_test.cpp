@@ -136,10 +136,11 @@ TEST_F(CdiAncillary, PacketsComeBackWithTheirPlaces) {
   ASSERT_EQ(unpack(size), kCdiStatusOk);
   ASSERT_EQ(seen.size(), 4U);
   const CdiAvmAncillaryDataPacket& packet = seen[1].packet;
-  EXPECT_EQ((std::vector<int>{packet.packet_offset, packet.packet_size, packet.line_number,
-                              packet.horizontal_offset, packet.source_stream_number, packet.did,
-                              packet.sdid, packet.data_count, packet.user_data[254]}),
-            (std::vector<int>{16, 328, 9, 77, 5, 0x61, 1, 255, 0xA7}));
+  EXPECT_EQ(
+      (std::vector<std::int64_t>{packet.packet_offset, packet.packet_size, packet.line_number,
+                                 packet.horizontal_offset, packet.source_stream_number, packet.did,
+                                 packet.sdid, packet.data_count, packet.user_data[254]}),
+      (std::vector<std::int64_t>{16, 328, 9, 77, 5, 0x61, 1, 255, 0xA7}));
 }
 
 TEST_F(CdiAncillary, ADamagedPacketIsMarkedAndItsNeighboursSurvive) {

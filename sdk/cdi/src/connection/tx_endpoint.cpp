@@ -179,9 +179,10 @@ void TxEndpoint::on_completion(const Completion& completion) {
     // On AWS CDI's wire, this is the best that can be said of any payload.
     report.latency = std::chrono::steady_clock::now() - report.sent_at;
     if (commons_.connection.settings().adapter->confirms_delivery() || !connected_) {
-      verdict = closing_ ? kClosedFirst : kConnectionLost;
+      verdict = kConnectionLost;
     }
   }
+  if (closing_ && verdict.status == kCdiStatusNotConnected) verdict = kClosedFirst;
   report.data.core_cb_data.status_code = verdict.status;
   report.data.core_cb_data.err_msg_str = verdict.reason;
 }
