@@ -111,6 +111,7 @@ struct TestPlan {
   Duration connect_timeout = std::chrono::seconds(600);
   std::uint64_t loops = 1;  ///< 0 is endless.
   bool checks_user_data = true;
+  bool exact_timestamps = false;
   LogPlan log;
   std::vector<ConnectionPlan> connections;
 };

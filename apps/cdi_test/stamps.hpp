@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <variant>
 
 #include "framewire/format.hpp"
@@ -26,31 +27,48 @@ struct UserData {
   }
 };
 
-/// How far a stream's timestamps lie from its first. Audio counts its samples, and the rest their
-/// periods. Both round down, unlike frame_offset(), and a receiver compares to the nanosecond.
+/// How far a stream's timestamps lie from its first, which a receiver compares to the nanosecond.
+///
+/// Release 3.0.2 of cdi_test multiplies a period of whole nanoseconds, and for audio rounds that to
+/// a sample of whole nanoseconds, so it drifts. Exact timestamps round only once, and downwards;
+/// for audio they count the samples sent.
 class StreamClock {
  public:
-  StreamClock(Rational rate, const Format& format) : rate_(rate) {
-    if (const auto* audio = std::get_if<AudioFormat>(&format)) {
-      rate_ = {audio->sample_rate, 1};
-      sample_frame_bytes_ = audio->sample_frame_bytes();
-    }
+  StreamClock(Rational rate, const Format& format, bool is_exact)
+      : rate_(rate), is_exact_(is_exact) {
+    const auto* const audio = std::get_if<AudioFormat>(&format);
+    if (audio == nullptr) return;
+    sample_ns_ = kSecondNs / audio->sample_rate;
+    if (!is_exact) return;
+    rate_ = {audio->sample_rate, 1};
+    sample_frame_bytes_ = audio->sample_frame_bytes();
   }
 
   [[nodiscard]] bool counts_samples() const { return sample_frame_bytes_ != 0; }
 
   /// The offset of the next payload, which has `bytes` and goes in that period. It wraps.
   std::uint64_t next_offset_ns(std::uint64_t period, std::uint64_t bytes) {
-    const std::uint64_t ticks = counts_samples() ? samples_ : period;
-    if (counts_samples()) samples_ += bytes / sample_frame_bytes_;
-    return static_cast<std::uint64_t>(Wide{ticks} * 1'000'000'000U * rate_.denominator /
-                                      rate_.numerator);
+    if (!is_exact_) {
+      const std::uint64_t offset_ns = period * ticks_to_ns(1);
+      if (sample_ns_ == 0) return offset_ns;
+      return (offset_ns + sample_ns_ / 2 + 1) / sample_ns_ * sample_ns_;
+    }
+    if (!counts_samples()) return ticks_to_ns(period);
+    return ticks_to_ns(std::exchange(samples_, samples_ + bytes / sample_frame_bytes_));
   }
 
  private:
-  __extension__ using Wide = unsigned __int128;
+  static constexpr std::uint64_t kSecondNs = 1'000'000'000;
+
+  [[nodiscard]] std::uint64_t ticks_to_ns(std::uint64_t ticks) const {
+    __extension__ using Wide = unsigned __int128;
+    return static_cast<std::uint64_t>(Wide{ticks} * kSecondNs * rate_.denominator /
+                                      rate_.numerator);
+  }
 
   Rational rate_;
+  bool is_exact_;
+  std::uint64_t sample_ns_ = 0;
   std::uint64_t sample_frame_bytes_ = 0;
   std::uint64_t samples_ = 0;
 };

@@ -147,7 +147,7 @@ void StreamCheck::check_stamps(const Arrival& arrival, UserData user_data, Tally
                                           user_data.stream_id, user_data.index)));
   }
   const bool is_first = !clock_;
-  if (is_first) clock_.emplace(setting_.connection.rate, format_);
+  if (is_first) clock_.emplace(setting_.connection.rate, format_, setting_.test.exact_timestamps);
   const std::uint64_t origin_ns =
       nanoseconds_of(arrival.timestamp) -
       clock_->next_offset_ns(user_data.period, arrival.payload.size_bytes());

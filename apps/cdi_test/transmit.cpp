@@ -116,7 +116,8 @@ class SendingEnd final : public End {
     if (plan.config && setting_.test.log.configs) {
       setting_.log.write(Severity::info, "stream {}: config {}", *plan.id, plan.config->data);
     }
-    sources_.push_back({plan, *std::move(content), stream, StreamClock(plan_.rate, described)});
+    const StreamClock clock(plan_.rate, described, setting_.test.exact_timestamps);
+    sources_.push_back({plan, *std::move(content), stream, clock});
     return {};
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "apps/cdi_test/stamps.hpp"
 #include "cdi_test/program.hpp"
 #include "framewire/cdi_profile.hpp"
 #include "support/streaming.hpp"
@@ -14,7 +15,7 @@ struct Sent {
   std::uint64_t index;
   std::uint64_t user_data = index << 32U | 0xffff0000U | index << 8U;
   /// At 60000/1001, rounded down.
-  std::uint64_t offset_ns = index * 1'001'000'000'000 / 60000;
+  std::uint64_t offset_ns = index * 16'683'333;
 };
 
 testing::AssertionResult receiver_of(const std::vector<Sent>& payloads, const std::string& flags,
@@ -36,12 +37,26 @@ testing::AssertionResult receiver_of(const std::vector<Sent>& payloads, const st
 }
 
 TEST(CdiTestReceiver, PassesASenderThatSkipsPeriods) {
-  EXPECT_TRUE(receiver_of({{0}, {1}, {2, 5ULL << 32U | 0xffff0200U, 83'416'666}}, "-tnum 3", 0,
-                          "payload errors      [0]"));
+  const std::uint64_t in_period_5 = 5ULL << 32U | 0xffff0200U;
+  EXPECT_TRUE(receiver_of({{0}, {1}, {2, in_period_5, 83'416'665}}, "-tnum 3", 0, "PASSED"));
+  EXPECT_TRUE(receiver_of({{0}, {1}, {2, in_period_5, 83'416'666}}, "-tnum 3 -ets", 0, "PASSED"));
 }
 
 TEST(CdiTestReceiver, ComparesTimestampsToTheNanosecond) {
   EXPECT_TRUE(receiver_of({{0}, {.index = 1, .offset_ns = 16'683'334}}, "", 1, "off by 1 ns"));
+}
+
+TEST(CdiTestClock, AudioFollowsTheReleaseUnlessItIsToBeExact) {
+  const AudioFormat audio{.sample_rate = 96000};
+  cdi_test::StreamClock release({10000, 1001}, audio, false);
+  cdi_test::StreamClock exact({10000, 1001}, audio, true);
+  // The first of each pair is what cdi_test 3.0.2 was seen to expect.
+  const std::vector<std::pair<std::uint64_t, std::uint64_t>> offsets_ns{
+      {0, 0}, {100'097'760, 10'427'083}, {200'195'520, 20'854'166}, {300'303'696, 31'281'250}};
+  for (std::uint64_t period = 0; period < offsets_ns.size(); ++period) {
+    EXPECT_EQ(release.next_offset_ns(period, 6006), offsets_ns[period].first);
+    EXPECT_EQ(exact.next_offset_ns(period, 6006), offsets_ns[period].second);
+  }
 }
 
 TEST(CdiTestReceiver, ComparesUserData) {
