@@ -27,9 +27,13 @@ add_subdirectory(simulation)
 
 add_subdirectory(cdi)
 add_subdirectory(cdi_api)
+add_subdirectory(fuzz)
 add_subdirectory(media)
 
 add_subdirectory(guest)
+add_subdirectory(faults)
+add_subdirectory(soak)
+
 add_subdirectory(fabric)
 add_subdirectory(shm)
 add_subdirectory(verbs)

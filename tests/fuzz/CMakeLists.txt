@@ -1,0 +1,25 @@
+set(targets ancillary cdi_config cdi_control cdi_data format_text native_control native_packet
+            riff_file url_text)
+list(TRANSFORM targets REPLACE ".+" "targets/\\0.cpp" OUTPUT_VARIABLE target_sources)
+
+if(NOT FRAMEWIRE_BUILD_FUZZERS)
+  framewire_test(fuzz_test SOURCES replay_test.cpp ${target_sources} LIBRARIES framewire_internal)
+  target_compile_definitions(fuzz_test PRIVATE
+                             FRAMEWIRE_FUZZ_INPUTS="${CMAKE_CURRENT_SOURCE_DIR}/inputs")
+  return()
+endif()
+
+# The parsers alone, which build in a fraction of the library's time.
+get_target_property(parser_sources framewire_internal SOURCES)
+list(FILTER parser_sources INCLUDE REGEX
+     "/(probe/(cdi/)?[a-z_]+|base/(errors|text)|net/url|cdi_profile/.*|media/(ancillary/.*|audio_format|channel_groups|format.*|pixel_format|video_.*))\\.cpp$")
+add_library(framewire_fuzz_targets STATIC ${parser_sources} ${target_sources})
+target_include_directories(framewire_fuzz_targets PUBLIC ..
+                           $<TARGET_PROPERTY:framewire_internal,INCLUDE_DIRECTORIES>)
+target_link_libraries(framewire_fuzz_targets PUBLIC fmt::fmt)
+
+foreach(target IN LISTS targets)
+  add_executable(fuzz_${target} entry.cpp)
+  target_compile_definitions(fuzz_${target} PRIVATE FRAMEWIRE_FUZZ_TARGET=${target})
+  target_link_libraries(fuzz_${target} PRIVATE framewire_fuzz_targets -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,39 @@
+#include <gtest/gtest.h>
+
+#include "fuzz/targets.hpp"
+#include "support/process.hpp"
+
+namespace framewire::fuzz {
+namespace {
+
+struct Target {
+  const char* name;
+  void (*run)(Bytes);
+};
+
+using Replay = testing::TestWithParam<Target>;
+
+TEST_P(Replay, KeepsItsPropertiesOnEverySeedAndFind) {
+  const auto directory = std::filesystem::path(FRAMEWIRE_FUZZ_INPUTS) / GetParam().name;
+  int replayed = 0;
+  for (const auto& file : std::filesystem::directory_iterator(directory)) {
+    std::fprintf(stderr, "%s\n", file.path().c_str());  // A broken property leaves no other trace.
+    const std::string text = test::read_file(file.path());
+    const std::vector<char> exact(text.begin(), text.end());  // ASan guards its very end.
+    GetParam().run(std::as_bytes(std::span(exact)));
+    ++replayed;
+  }
+  EXPECT_GT(replayed, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Fuzz, Replay,
+    testing::Values(Target{"ancillary", ancillary}, Target{"cdi_config", cdi_config},
+                    Target{"cdi_control", cdi_control}, Target{"cdi_data", cdi_data},
+                    Target{"format_text", format_text}, Target{"native_control", native_control},
+                    Target{"native_packet", native_packet}, Target{"riff_file", riff_file},
+                    Target{"url_text", url_text}),
+    [](const auto& info) { return std::string(info.param.name); });
+
+}  // namespace
+}  // namespace framewire::fuzz
