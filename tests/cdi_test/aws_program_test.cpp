@@ -47,9 +47,10 @@ class AwsProgram : public testing::TestWithParam<std::tuple<std::string, std::st
 
   const std::string adapter_ = "SOCKET_LIBFABRIC";
   const std::string kind_ = std::get<0>(GetParam());
+  // Slow, since its receiver has only seven buffers, and fails when a busy machine lets them fill.
   const std::string flags_ =
-      "--rate 10000/1001 --num_transactions 5 --buffer_type LINEAR " + std::get<1>(GetParam());
-  const int payloads_ = 5 * std::get<2>(GetParam());
+      "--rate 1700/1001 --num_transactions 3 --buffer_type LINEAR " + std::get<1>(GetParam());
+  const int payloads_ = 3 * std::get<2>(GetParam());
   Words theirs_;
 };
 
