@@ -62,9 +62,11 @@ class FailoverNode final : public graph::Node {
     Source& source = sources_[input];
     if (source.lead() == frame.track->id) {
       source.stalled = false;
-      const graph::Input before = choice_.active();
-      if (choice_.heard(input, clock(), silence(frame.track->format))) take_over(before, input);
+      choice_.heard(input, clock(), silence(frame.track->format));
     }
+    // Any track may begin the switch, as a frame's sound may come before its picture.
+    const graph::Input before = choice_.active();
+    if (choice_.offer(input, clock())) take_over(before, input);
     if (input != choice_.active()) return {};
     const Instant start = now();
     pass(frame, start);

@@ -15,18 +15,20 @@ class FailoverChoice {
 
   [[nodiscard]] graph::Input active() const noexcept { return active_; }
 
-  /// A frame has come, after which the input counts as healthy for `silence`. Returns whether it
-  /// takes over with this frame.
-  bool heard(graph::Input input, Instant now, Duration silence) {
+  /// A frame has come, after which the input counts as healthy for `silence`.
+  void heard(graph::Input input, Instant now, Duration silence) {
     // The first input has that long to show up, or whichever frame came first would decide.
     if (!std::exchange(has_begun_, true)) health_.try_emplace(0, Health{now, now + silence});
     Health& health = health_[input];
     if (now > health.until) health.since = now;
     health.until = now + silence;
-    if (input == active_) return false;
+  }
 
+  /// Returns whether the input takes over with the frame that it has now.
+  bool offer(graph::Input input, Instant now) {
+    if (input == active_ || !is_healthy(input, now)) return false;
     const bool takes_over = is_healthy(active_, now)
-                                ? input < active_ && now - health.since >= revert_after_
+                                ? input < active_ && now - health_[input].since >= revert_after_
                                 : first_healthy(now) == input;
     if (takes_over) active_ = input;
     return takes_over;
