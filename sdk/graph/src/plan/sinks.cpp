@@ -27,6 +27,7 @@ Forecast examine_record(const Site& site, const Inputs& inputs) {
   if (!path) return {};
   const graph::RecordOptions options{*path, site.settings.flag("overwrite").value_or(false)};
   std::vector<Format> formats;
+  formats.reserve(inputs.all.streams.size());
   for (const auto& [name, format] : inputs.all.streams) formats.push_back(format);
   if (!inputs.all.known) formats.clear();
   if (const auto fits = check_recording(options, formats); !fits) {
