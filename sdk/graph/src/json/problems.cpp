@@ -47,7 +47,7 @@ std::string quote(std::string_view text) {
 void Problems::add(Place place, LogLevel level, std::string text) {
   constexpr std::size_t kMostListed = 100'000;
   if (found_.size() < kMostListed) {
-    found_.push_back({place, level, std::move(text)});
+    found_.push_back({place, found_.size(), level, std::move(text)});
   } else {
     ++unlisted_;
   }
@@ -82,8 +82,9 @@ std::string Problems::hint(std::string_view word, std::span<const std::string_vi
 }
 
 std::vector<graph::Problem> Problems::locate(std::string_view text) && {
-  std::stable_sort(found_.begin(), found_.end(),
-                   [](const Found& left, const Found& right) { return left.place < right.place; });
+  std::sort(found_.begin(), found_.end(), [](const Found& left, const Found& right) {
+    return std::pair(left.place, left.number) < std::pair(right.place, right.number);
+  });
   std::vector<graph::Problem> problems;
   std::uint32_t line = 1;
   std::uint32_t column = 1;

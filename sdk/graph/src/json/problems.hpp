@@ -44,6 +44,7 @@ class Problems {
  private:
   struct Found {
     Place place;
+    std::size_t number;
     LogLevel level;
     std::string text;
   };
