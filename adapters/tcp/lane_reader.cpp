@@ -28,8 +28,6 @@ Result<void> LaneReader::read(Landing& landing) {
   return {};
 }
 
-bool LaneReader::prepare_to_sleep() { return watch_.readable; }
-
 Result<std::size_t> LaneReader::read_socket() {
   // All that can be left over is the start of a header.
   const std::size_t kept = unused_.size();

@@ -27,8 +27,8 @@ class LaneReader : Pinned {
   /// Reads a bounded amount, so that the other lane soon has its turn.
   Result<void> read(Landing& landing);
 
-  /// Whether read() has more to do. If not, the worker is woken when it has.
-  bool prepare_to_sleep();
+  /// If it has none, the worker is woken when it has.
+  [[nodiscard]] bool has_work() const noexcept { return watch_.readable; }
 
   [[nodiscard]] std::uint64_t landed() const noexcept { return landed_; }
 
@@ -54,7 +54,6 @@ class LaneReader : Pinned {
   /// Each read goes on past its frame, to save a system call for each header and small packet.
   std::array<std::byte, 4096> ahead_{};
   std::span<std::byte> unused_;
-  int low_water_bytes_ = 1;
   std::uint64_t landed_ = 0;
 };
 

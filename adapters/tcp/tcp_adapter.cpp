@@ -144,9 +144,7 @@ class Receiver final : public SocketPath<ReceivePath, LaneReader> {
 
   Instant next_poll(Instant now) override {
     if (!is_connected()) return kNever;
-    return lanes_[Lane::express]->prepare_to_sleep() || lanes_[Lane::bulk]->prepare_to_sleep()
-               ? now
-               : kNever;
+    return lanes_[Lane::express]->has_work() || lanes_[Lane::bulk]->has_work() ? now : kNever;
   }
 
  private:

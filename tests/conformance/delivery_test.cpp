@@ -55,6 +55,13 @@ TEST_P(Conformance, PayloadsOfEverySizeKeepTheirOrder) {
   }
 }
 
+TEST_P(Conformance, AStreamMayHaveNothingButEmptyPayloads) {
+  auto [receiver, sender] = connect();
+  Stream stream = must(sender.add_stream({.name = "ticks", .format = RawFormat{0}}));
+  send_filled(stream, 0);
+  EXPECT_EQ(expect_payload(receiver, 0).payload.size_bytes(), 0U);
+}
+
 TEST_P(Conformance, ManyStreamsShareAConnectionAndBothEndsCountAlike) {
   constexpr std::uint64_t kRounds = 40;
   auto [receiver, sender] = connect();

@@ -8,6 +8,7 @@
 #include "probe/bytes.hpp"
 #include "probe/codec.hpp"
 #include "probe/packet.hpp"
+#include "security/sealer.hpp"
 #include "support/streaming.hpp"
 
 namespace framewire::test {
@@ -19,13 +20,22 @@ using Progress = probe::PacketHeader::Progress;
 /// A sender that follows the protocol up to its first grant, and from there its test.
 class ScriptedSender {
  public:
-  explicit ScriptedSender(const std::string& url) : control_(RawSocket::dial(url)) {
+  explicit ScriptedSender(const std::string& url, probe::Role role = probe::Role::sender,
+                          bool sealed = false)
+      : control_(RawSocket::dial(url)), sealer_(sealed ? detail::make_checksum() : nullptr) {
     control_.write(probe::encode(probe::Preamble{}));
     EXPECT_EQ(control_.read(sizeof(probe::PreambleBytes)).size(), sizeof(probe::PreambleBytes));
-    send(probe::Hello{
-        .self = {probe::Role::sender, 0, ++instances_, 0, 1, 60000, "rogue", {"tcp"}}});
+    send(probe::Hello{.self = {role,
+                               sealed ? probe::feature::kChecksum : 0,
+                               ++instances_,
+                               0,
+                               1,
+                               60000,
+                               "rogue",
+                               {"tcp"}}});
     const auto welcome = await<probe::Welcome>();
     send(probe::Offer{1, "tcp", {1 << 20, 4096, 8, {}}});
+    epoch_ = static_cast<std::uint32_t>(welcome.epoch);
     for (std::uint16_t lane = 0; lane < 2; ++lane) {
       lanes_.push_back(RawSocket::dial(url));
       lanes_.back().write(
@@ -39,6 +49,7 @@ class ScriptedSender {
       packet({.offset = welcome.epoch}, {}, lane);
     }
     await<probe::Connected>();
+    if (role == probe::Role::examiner) return;
     send(announcement(1));
     grant = await<probe::Grant>();
   }
@@ -69,7 +80,18 @@ class ScriptedSender {
     probe::Writer{bytes}(numbers_[lane]++);
     probe::encode(header, std::span(bytes).subspan(4));
     bytes.insert(bytes.end(), data.begin(), data.end());
+    if (sealer_) {
+      for (const std::byte byte : seal_of_last(std::span(bytes).subspan(4), lane))
+        bytes.push_back(byte);
+    }
     frame({.bytes = static_cast<std::uint32_t>(bytes.size())}, bytes, lane);
+  }
+
+  /// For the bytes of the operation that was numbered last.
+  probe::Seal seal_of_last(std::span<std::byte> bytes, std::size_t lane = 0) {
+    sealer_->begin(numbers_[lane] - epoch_ - 1);
+    sealer_->add(bytes, bytes.data());
+    return sealer_->finish();
   }
 
   void frame(const detail::tcp::FrameHeader& header, Segment bytes, std::size_t lane = 0) const {
@@ -98,6 +120,8 @@ class ScriptedSender {
  private:
   static inline std::uint64_t instances_ = 0;
   RawSocket control_;
+  std::unique_ptr<detail::Sealer> sealer_;
+  std::uint32_t epoch_ = 0;
   std::vector<RawSocket> lanes_;
   std::vector<std::uint32_t> numbers_;
 };
@@ -174,6 +198,30 @@ TEST_F(BadPeer, ASlotCannotBeWrittenWhileTheApplicationHoldsIt) {
   rogue.write(rogue.grant.place, {1000, {}});
   EXPECT_TRUE(contains(rogue.await<probe::Refusal>().reason, "no grant"));
   EXPECT_TRUE(matches(held.payload, 0));
+}
+
+TEST_F(BadPeer, AWriteOverBytesWhoseSealHasPassedSpoilsThePayload) {
+  for (const bool overwritten : {false, true}) {
+    ScriptedSender sender(url_, probe::Role::sender, true);
+    std::vector<std::byte> bytes(1000);
+    sender.write(sender.grant.place, bytes);
+    probe::PacketHeader header = sender.opening(1000, Progress::partial);
+    header.write = {0, 1000, sender.seal_of_last(bytes)};
+    sender.packet(header);
+    if (overwritten) sender.write(sender.grant.place, std::vector(8, std::byte{1}));
+    sender.packet({.binding = 1, .slot = header.slot, .progress = Progress::complete});
+    EXPECT_EQ(sender.await<probe::Ack>().loss,
+              overwritten ? probe::Loss::corrupt : probe::Loss::none);
+  }
+}
+
+TEST_F(BadPeer, AnExaminerThatStaysIsSentAway) {
+  const Receiver brisk =
+      must(Receiver::open(engine_, {.from = {"tcp://127.0.0.1:0"},
+                                    .connection = {.silence_timeout = 1h, .stage_timeout = 2s}}));
+  const ScriptedSender examiner(brisk.listening_urls().at(0), probe::Role::examiner);
+  examiner.control().await_hang_up();
+  EXPECT_TRUE(brisk.status().peers.empty());
 }
 
 TEST_F(BadPeer, ControlMessagesOutOfTurnOrPastTheLimitEndOnlyThatConnection) {

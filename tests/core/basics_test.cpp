@@ -87,6 +87,29 @@ TEST(Pool, ABufferComesBackWithItsLastHandleAndKeepsItsBytes) {
   EXPECT_TRUE(matches(again.bytes(), 1));
 }
 
+TEST(Callbacks, ClosingWaitsForOneThatIsCallingAnotherIoThread) {
+  const Engine engine = must(Engine::create({.threads = 2}));
+  const Sender elsewhere = must(Sender::open(engine, {}));
+  std::promise<void> entered;
+  std::atomic<bool> inside = false;
+  const auto call_elsewhere = [&](const ReceiverEvent& event) {
+    const auto* const change = std::get_if<ConnectionEvent>(&event);
+    if (change == nullptr || change->state != ConnectionState::connected) return;
+    inside = true;
+    entered.set_value();
+    for (int call = 0; call < 2000; ++call) static_cast<void>(elsewhere.status());
+    inside = false;
+  };
+  Receiver receiver = must(Receiver::open(engine, {.from = {"tcp://127.0.0.1:0"},
+                                                   .connection = patient_connection(),
+                                                   .on_event = call_elsewhere}));
+  const Sender sender = must(Sender::open(
+      engine, {.to = {receiver.listening_urls().at(0)}, .connection = patient_connection()}));
+  entered.get_future().wait();
+  receiver.close();
+  EXPECT_FALSE(inside);
+}
+
 TEST(Options, WrongOnesAreRefusedWithTheirValue) {
   EXPECT_TRUE(fails_with(Engine::create({.threads = 0}), Errc::invalid_argument, "not 0"));
   EXPECT_TRUE(fails_with(Engine::create({.cores = {99999}}), Errc::unavailable, "core 99999"));

@@ -64,7 +64,7 @@ struct ReceiverOptions {
   StreamIntake intake{};
   /// Sees each stream when it is announced, and again with each format and connection. It may
   /// change the intake, and returns false to decline. It runs on the I/O thread, as does
-  /// `allocate`; neither may block, throw or call this receiver.
+  /// `allocate`; neither may block, throw or call a sender or receiver.
   std::function<bool(const StreamInfo&, StreamIntake&)> admit{};
   /// Takes the events in place of next(), on the I/O thread. It must not block or throw.
   std::function<void(ReceiverEvent)> on_event{};

@@ -71,7 +71,7 @@ void Loop::run(bool busy_poll) {
     // Said before looking for work, so that a waker either is seen or sees that we sleep.
     sleeping_ = !busy_poll;
     gather_readiness(busy_poll || has_tasks_ || stopping_ ? Instant{} : next_due());
-    run_tasks();
+    run_tasks(false);
     turn();
   }
 }
@@ -145,25 +145,32 @@ Instant Loop::next_due() const {
 
 void Loop::call(const std::function<void()>& task) {
   if (virtual_clock_ != nullptr || t_running_loop == this) return task();
-  Task entry{.work = &task};
+  Task entry{.work = &task, .from_a_loop = t_running_loop != nullptr};
   std::unique_lock lock(tasks_mutex_);
   tasks_.push_back(&entry);
   has_tasks_ = true;
   rouse();
   if (t_running_loop == nullptr) return task_done_.wait(lock, [&] { return entry.done; });
-  // Callbacks on two loops may be calling each other's, so this one goes on serving its own.
+  // Callbacks on two loops may be calling each other's, so this one goes on serving those calls.
+  // The application's own, such as a close(), wait until the callback has returned.
   while (!task_done_.wait_for(lock, std::chrono::microseconds(200), [&] { return entry.done; })) {
     lock.unlock();
-    t_running_loop->run_tasks();
+    t_running_loop->run_tasks(true);
     lock.lock();
   }
 }
 
-void Loop::run_tasks() {
+void Loop::run_tasks(bool only_from_loops) {
   if (!has_tasks_) return;
   std::unique_lock lock(tasks_mutex_);
-  has_tasks_ = false;
-  for (Task* task : std::exchange(tasks_, {})) {
+  std::vector<Task*> chosen;
+  std::erase_if(tasks_, [&](Task* task) {
+    if (only_from_loops && !task->from_a_loop) return false;
+    chosen.push_back(task);
+    return true;
+  });
+  has_tasks_ = !tasks_.empty();
+  for (Task* task : chosen) {
     lock.unlock();
     (*task->work)();
     lock.lock();

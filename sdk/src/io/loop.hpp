@@ -47,13 +47,14 @@ class Loop : Pinned {
 
   struct Task {
     const std::function<void()>* work = nullptr;
+    bool from_a_loop = false;
     bool done = false;
   };
 
   void rouse();
   void gather_readiness(Instant until);
   void arm_timer(Instant due);
-  void run_tasks();
+  void run_tasks(bool only_from_loops);
 
   Descriptor epoll_;
   Descriptor timer_;

@@ -81,12 +81,13 @@ Result<void> BlockPool::grow_to(std::uint32_t count) {
 void BlockPool::add_blocks(const std::shared_ptr<Region>& region, std::uint64_t offset,
                            std::uint32_t count) {
   free_.reserve(blocks_.size() + count);
+  free_.insert(free_.begin(), count, nullptr);
   for (std::uint32_t added = 0; added < count; ++added) {
     Block& block = blocks_.emplace_back();
     block.index = static_cast<std::uint32_t>(blocks_.size() - 1);
     block.segments.reserve(1);
     if (region) move(block, region, offset + added * shape_.stride_bytes());
-    free_.insert(free_.begin(), &block);
+    free_[count - 1 - added] = &block;
   }
 }
 

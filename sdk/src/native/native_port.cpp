@@ -82,12 +82,12 @@ Instant NativePort::accept(Instant now) {
 }
 
 void NativePort::make_room() {
-  const auto is_pending = [](const Session& session) { return session.phase() != Phase::live; };
+  const auto is_pending = [](const Session& session) { return !session.is_serving(); };
   const auto pending = std::count_if(sessions_.begin(), sessions_.end(), is_pending);
   if (static_cast<std::size_t>(pending) < kMostPendingSessions) return;
   // An honest peer greets at once, so those that have not go first.
   auto victim = std::find_if(sessions_.begin(), sessions_.end(), [](const Session& session) {
-    return session.phase() != Phase::live && session.phase() != Phase::negotiating;
+    return !session.is_serving() && session.phase() != Phase::negotiating;
   });
   if (victim == sessions_.end()) victim = std::find_if(sessions_.begin(), victim, is_pending);
   sessions_.erase(victim);

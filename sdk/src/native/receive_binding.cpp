@@ -126,6 +126,7 @@ Result<void> ReceiveBinding::on_packet(Lane lane, const LandedPacket& landed) {
   if (!landing_ || landing_->slot != header.slot) return bad_packet("belongs to no payload");
   if (!landed.packet.data.empty()) FRAMEWIRE_TRY(take_data(landed));
   if (header.write) FRAMEWIRE_TRY(take_sealed_write(lane, landed));
+  if (commons_.terms.is_sealed()) FRAMEWIRE_TRY(check_writes_are_vouched_for());
   if (header.progress != Progress::partial) return finish(header.progress == Progress::abandoned);
 
   const auto* const video = std::get_if<VideoFormat>(&format_);
@@ -204,7 +205,18 @@ Result<void> ReceiveBinding::take_sealed_write(Lane lane, const LandedPacket& la
   }
   const auto bytes = slots_[landing_->slot].block->memory.subspan(write.offset, write.bytes);
   landing_->checked_bytes += write.bytes;
-  if (sealer->open(landed.number - 1, bytes, write.seal)) return {};
+  landing_->vouched_bytes += write.bytes;
+  return sealer->open(landed.number - 1, bytes, write.seal) ? Result<void>() : on_damage();
+}
+
+/// A write that is repeated after its seal was checked would change bytes that have passed.
+Result<void> ReceiveBinding::check_writes_are_vouched_for() {
+  const bool all_vouched_for =
+      !commons_.sees_writes || slots_[landing_->slot].placed_bytes == landing_->vouched_bytes;
+  return all_vouched_for || landing_->corrupt ? Result<void>() : on_damage();
+}
+
+Result<void> ReceiveBinding::on_damage() {
   landing_->corrupt = true;
   ++commons_.damaged_writes;
   if (commons_.has_second_path) {

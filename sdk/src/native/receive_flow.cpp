@@ -92,6 +92,8 @@ Result<void> ReceiveFlow::on_announce(probe::Announce& announce) {
     return Error::fixed(Errc::malformed, "the peer announced a stream wrongly");
   }
   last_binding_ = announce.binding;
+  // Withdrawn pools no longer count against the limits, so they go before another is made.
+  registrations_.sweep();
   StreamOffer offer{.stream = announce.stream,
                     .revision = announce.revision,
                     .first_sequence = announce.first_sequence,
@@ -120,7 +122,6 @@ void ReceiveFlow::on_withdraw(const probe::Withdraw& withdraw) {
   if (withdraw.stream_ended) found->second.end(withdraw);
   bound_streams_.erase(found->second.stream());
   bindings_.erase(found);
-  // Its memory stays registered until the next tick, which a binding that needs it waits for.
 }
 
 Result<Instant> ReceiveFlow::step(Instant now) {

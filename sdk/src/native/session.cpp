@@ -127,11 +127,15 @@ Result<void> Session::go_live() {
   if (phase_ != Phase::negotiating || !negotiation_->is_connected()) return {};
   if (!negotiation_->is_examination()) FRAMEWIRE_TRY(setup_.host()->admit(negotiation_->peer()));
   phase_ = Phase::live;
+  deadline_ = loop().now() + setup_.context.options.stage_timeout;
   negotiation_->flow().go_live(negotiation_->peer());
   return {};
 }
 
 Result<Instant> Session::stream(Instant now, bool on_beat) {
+  if (!is_serving() && now >= deadline_) {
+    return Error::fixed(Errc::timed_out, "an examination has outstayed its time");
+  }
   if (!broken_path_) {
     Flow& flow = negotiation_->flow();
     const auto ticked = on_beat ? flow.tick(now) : Result<void>();

@@ -27,6 +27,10 @@ class Session final : public Worker {
   /// Takes another session's socket if it is one of this one's lanes.
   bool adopt_lane(Session& lane);
 
+  /// Whether it is connected and counts against its host's limits, as an examination does not.
+  [[nodiscard]] bool is_serving() const {
+    return phase_ == Phase::live && !negotiation_->is_examination();
+  }
   [[nodiscard]] Phase phase() const noexcept { return phase_; }
   [[nodiscard]] std::optional<Instant> refused_at() const noexcept { return refused_at_; }
 
@@ -50,7 +54,7 @@ class Session final : public Worker {
   const ChannelEnds ends_;
   const Instant began_;
   Phase phase_ = Phase::greeting;
-  Instant deadline_;  // Of the greeting, of the wait for a cause, or of leaving.
+  Instant deadline_;  // Of the greeting, an examination, the wait for a cause, or leaving.
   std::optional<Instant> refused_at_;
 
   std::optional<Greeter> greeter_;

@@ -47,10 +47,11 @@ Result<Slots> Admission::make_slots(std::uint64_t list_bytes) {
   if (!intake_) FRAMEWIRE_TRY(ask_application());
   const bool in_user_memory = static_cast<bool>(intake_->allocate);
   const bool as_list = intake_->delivery == Delivery::list && list_bytes != 0 && !in_user_memory;
+  // Even a stream of empty payloads has slots that can be granted and counted.
   const auto shape =
-      BlockShape::of(max_payload_bytes(version_.info->format), intake_->alignment_bytes);
-  // A stream of empty payloads has buffers of no size, and the budget is divided by this.
-  const auto slot_bytes = std::max<std::uint64_t>(as_list ? list_bytes : shape.stride_bytes(), 1);
+      BlockShape::of(std::max<std::uint64_t>(max_payload_bytes(version_.info->format), 1),
+                     intake_->alignment_bytes);
+  const std::uint64_t slot_bytes = as_list ? list_bytes : shape.stride_bytes();
 
   const auto depth = choose_depth(slot_bytes);
   FRAMEWIRE_TRY(depth);

@@ -150,10 +150,10 @@ void Dispatcher::on_up(PeerId peer, Uplink& link, bool by_reference) {
   desk_.set_connected(static_cast<bool>(check_connected()));
 }
 
-void Dispatcher::on_down(PeerId peer, Uplink& link) {
+void Dispatcher::on_down(PeerId peer, Uplink& link, DropReason reason) {
   by_reference_.erase(&link);
   for (auto& [id, stream] : streams_) {
-    if (Route* const route = stream.route_to(peer)) route->disconnect(link);
+    if (Route* const route = stream.route_to(peer)) route->disconnect(link, reason);
     // What the connection had started on may be overdue or abandoned by now.
     ready_.add(id);
   }

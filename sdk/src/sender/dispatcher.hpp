@@ -35,7 +35,7 @@ class Dispatcher final : public Worker, OutletOwner, FanOutOwner {
   PeerId add_peer() override;
   void remove_peer(PeerStatus last_status) override;
   void on_up(PeerId peer, Uplink& link, bool by_reference) override;
-  void on_down(PeerId peer, Uplink& link) override;
+  void on_down(PeerId peer, Uplink& link, DropReason reason) override;
   void on_rejected(const Departure& departure) override;
   void report(SenderEvent event) override;
   [[nodiscard]] std::uint64_t next_stream() const override { return next_stream_; }

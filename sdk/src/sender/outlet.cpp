@@ -39,6 +39,7 @@ Result<void> Outlet::open(const std::vector<PlannedUrl>& urls) {
 }
 
 void Outlet::leave(LeavingPorts& leaving) {
+  leaving_ = true;
   for (Seat& seat : seats_) seat.tracker.mute();
   for (Path& path : paths_) leaving.add(std::move(path.open));
   paths_.clear();
@@ -51,7 +52,7 @@ void Outlet::remove_seats() {
 
 Instant Outlet::step(Instant now) {
   Instant due = kNever;
-  if (paths_.empty() || !check_connected()) return due;
+  if (leaving_ || !check_connected()) return due;
   seats_.remove_if([&](const Seat& seat) {
     if (!seat.links.empty()) return false;
     const bool may_return = seat.tracker.state() != ConnectionState::finished;
@@ -74,10 +75,13 @@ Outlet::Seat& Outlet::add_seat() {
 }
 
 Outlet::Seat* Outlet::seat_for(std::uint64_t instance) {
+  // While others are being served, a lost receiver's seat is kept for it unless there is no other.
+  const bool keeps_seats = seats_.size() < max_seats_ && check_connected();
   Seat* vacant = nullptr;
   for (Seat& seat : seats_) {
     if (seat.tracker.instance() == instance) return &seat;
-    if (seat.links.empty() && vacant == nullptr) vacant = &seat;
+    const bool is_kept = keeps_seats && seat.tracker.state() == ConnectionState::disconnected;
+    if (seat.links.empty() && !is_kept && vacant == nullptr) vacant = &seat;
   }
   return vacant;
 }
@@ -154,7 +158,8 @@ void Outlet::Path::on_down(Uplink& link, const Departure& departure) {
   Seat& seat = outlet_.seat_of(link);
   std::erase(seat.links, &link);
   seat.vacated = outlet_.loop().now();
-  outlet_.owner_.on_down(seat.tracker.id(), link);
+  outlet_.owner_.on_down(seat.tracker.id(), link,
+                         outlet_.leaving_ ? DropReason::closed : DropReason::disconnected);
   seat.tracker.on_down(link, departure);
   outlet_.wake();
 }

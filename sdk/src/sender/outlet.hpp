@@ -16,7 +16,7 @@ class OutletOwner {
   virtual PeerId add_peer() = 0;
   virtual void remove_peer(PeerStatus last_status) = 0;
   virtual void on_up(PeerId peer, Uplink& link, bool by_reference) = 0;
-  virtual void on_down(PeerId peer, Uplink& link) = 0;
+  virtual void on_down(PeerId peer, Uplink& link, DropReason reason) = 0;
   virtual void on_rejected(const Departure& departure) = 0;
   virtual void report(SenderEvent event) = 0;
   [[nodiscard]] virtual std::uint64_t next_stream() const = 0;
@@ -28,8 +28,8 @@ class OutletOwner {
 /// One Destination of a sender: its one or two ports, and a seat for each receiver behind them.
 ///
 /// There is always a seat, so that a stream that waits has a receiver to wait for. An outlet that
-/// listens adds seats as receivers come. A vacant one goes to the next receiver, and is given up
-/// if none has taken it soon while others are being served.
+/// listens adds seats as receivers come. The only seat goes to the next receiver. One of several is
+/// kept for a while for the receiver that was lost, and then given up.
 class Outlet final : public Worker {
  public:
   Outlet(OutletOwner& owner, const PortContext& context, std::uint32_t max_seats);
@@ -89,6 +89,7 @@ class Outlet final : public Worker {
   PortContext context_;
   std::uint32_t max_seats_;
   bool listens_ = false;
+  bool leaving_ = false;
   std::vector<std::string> urls_;
   std::list<Seat> seats_;
   std::list<Path> paths_;

@@ -84,7 +84,7 @@ void Route::connect(Uplink& link, bool by_reference) {
   link.attach(leg);
 }
 
-void Route::disconnect(const Uplink& link) {
+void Route::disconnect(const Uplink& link, DropReason reason) {
   const auto leg = std::find_if(legs_.begin(), legs_.end(),
                                 [&](const Leg& candidate) { return &candidate.link == &link; });
   const std::size_t started = position_of(leg->cursor);
@@ -93,7 +93,7 @@ void Route::disconnect(const Uplink& link) {
   if (legs_.empty()) {
     declined_revision_.reset();
     if (owner_.traits().slow_receiver == SlowReceiver::drop) {
-      while (!queue_.empty()) drop(0, DropReason::disconnected);
+      while (!queue_.empty()) drop(0, reason);
     }
   }
   owner_.on_progress();

@@ -46,7 +46,8 @@ class Route : Pinned {
   Instant weed(Instant now);
 
   void connect(Uplink& link, bool by_reference);
-  void disconnect(const Uplink& link);
+  /// `reason` is for the payloads that have to be dropped because of it.
+  void disconnect(const Uplink& link, DropReason reason);
   /// Completes all that is open, and tells the connections that are left that the stream is over.
   void finish();
 

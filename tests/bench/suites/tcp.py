@@ -5,7 +5,7 @@ from harness import json_output
 
 FRAME_BYTES = {"1080p60": 5_184_000, "2160p60": 20_736_000}
 FAST_RUN_BYTES = 12_000_000_000
-PACED_FRAMES = 300
+PACED_FRAMES = 600
 
 
 def bare(bench, video, frames, *rate):

@@ -69,7 +69,7 @@ class ContainerWriter final : public Writer {
 
   void describe(graph::NodeStatus& status) const override {
     const std::lock_guard lock(mutex_);
-    if (left_out_.dropped != 0) status.streams.push_back(left_out_);
+    for (const auto& [name, counts] : left_out_) status.streams.push_back(counts);
   }
 
  private:
@@ -154,9 +154,10 @@ class ContainerWriter final : public Writer {
 
   void leave_out(const graph::Track& track) {
     const std::lock_guard lock(mutex_);
-    if (left_out_.dropped++ != 0) return;
-    left_out_.name = track.name;
-    left_out_.format = track.format;
+    graph::StreamCounts& counts = left_out_[track.name];
+    if (counts.dropped++ != 0) return;
+    counts.name = track.name;
+    counts.format = track.format;
     context_.report(LogLevel::warning,
                     fmt::format("stream \"{}\" began after {} did, and cannot be added to it",
                                 track.name, file_.name()));
@@ -177,7 +178,7 @@ class ContainerWriter final : public Writer {
   std::uint64_t take_ = 0;
 
   mutable std::mutex mutex_;
-  graph::StreamCounts left_out_;
+  std::map<std::string, graph::StreamCounts> left_out_;
 };
 
 }  // namespace
