@@ -43,7 +43,8 @@ class Process {
     if (pid_ < 0) throw std::runtime_error("cannot start " + command_[0]);
     if (pid_ == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
-      dup2(open(input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+      const int source = open(input.c_str(), O_RDONLY | O_CLOEXEC);
+      dup2(source, STDIN_FILENO);
       dup2(output[1], STDOUT_FILENO);
       dup2(errors[1], STDERR_FILENO);
       execvp(arguments[0], arguments.data());
