@@ -16,6 +16,8 @@ void require(bool holds, const char* rule) {
   if (!holds) throw std::runtime_error(std::string("the core broke an adapter's rule: ") + rule);
 }
 
+}  // namespace
+
 class SimulatedRegistration final : public detail::Registration {
  public:
   using Table = std::map<const detail::Registration*, std::span<std::byte>>;
@@ -77,8 +79,6 @@ class SimulatedPath : public Interface {
   std::uint64_t peer_ = 0;
   SimulatedRegistration::Table registered_;
 };
-
-}  // namespace
 
 class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
  public:

@@ -113,7 +113,7 @@ PathRig::Pair PathRig::connect(const std::string& sender_url, const std::string&
   introduce(pair.from, pair.to);
   run([&] {
     for (const RigEnd* end : {&pair.from, &pair.to}) {
-      if (end->failure) must<void>(*end->failure);
+      if (end->failure) must(*end->failure);
     }
   });
   return pair;
