@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "nodes/presence.hpp"
+
 namespace framewire::detail {
 
 namespace {
@@ -43,6 +45,7 @@ void ReceiveTally::count(Row row, const Arrival& arrival, Instant now) {
   ++counts.delivered;
   if (arrival.late_by > Duration::zero()) ++counts.late;
   counts.bytes += arrival.payload.size_bytes();
+  entries_[row].recent.note(now - arrival.sent_at, now);
   if (!first_) first_ = now;
   last_ = now;
 }
@@ -67,6 +70,7 @@ void ReceiveTally::describe(const Status& receiver, graph::NodeStatus& status) c
   const std::lock_guard lock(mutex_);
   for (const Entry& entry : entries_) {
     graph::StreamCounts& counts = status.streams.emplace_back(entry.counts);
+    counts.recent_latency = entry.recent.worst(now());
     for (const StreamId id : entry.streams) {
       const auto stream = measured.find(id);
       if (stream == measured.end()) continue;

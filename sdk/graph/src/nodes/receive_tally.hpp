@@ -8,6 +8,7 @@
 
 #include "framewire/graph/status.hpp"
 #include "framewire/receiver_events.hpp"
+#include "nodes/recent_latency.hpp"
 
 namespace framewire::detail {
 
@@ -29,6 +30,7 @@ class ReceiveTally {
   struct Entry {
     graph::StreamCounts counts;
     std::deque<StreamId> streams;  // The latest that have gone by this name.
+    RecentLatency recent{};
   };
 
   mutable std::mutex mutex_;

@@ -5,9 +5,9 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "convert/converter.hpp"
-#include "framewire/frame_time.hpp"
 #include "framewire/graph/nodes.hpp"
 #include "nodes/crossing.hpp"
+#include "nodes/default_deadline.hpp"
 #include "nodes/receiver_watch.hpp"
 #include "nodes/send_tally.hpp"
 #include "nodes/wire_format.hpp"
@@ -21,12 +21,6 @@ using graph::TrackChange;
 
 /// A call that waits for room returns this often, to see whether the node has given up.
 constexpr Duration kWaitSlice = 100ms;
-
-Duration default_deadline(const Format& format) {
-  const auto* video = std::get_if<VideoFormat>(&format);
-  if (video == nullptr || video->rate.numerator == 0) return 40ms;
-  return frame_offset(video->rate, 1);
-}
 
 /// Frames go out on their source's thread. The node's own thread sleeps until a receiver has been
 /// away for too long, or the last payloads are to be seen off.
@@ -53,6 +47,7 @@ class SendNode final : public graph::Node {
   }
 
   Result<void> start() override {
+    options_.sender.completion_events = true;
     options_.sender.on_event = [this](const SenderEvent& event) { take(event); };
     if (meeting_ && meeting_->any_port) options_.sender.to = {meeting_->destination()};
     watch_.begin();
@@ -138,10 +133,7 @@ class SendNode final : public graph::Node {
     auto converter = Converter::create(track.format, wire->format);
     FRAMEWIRE_TRY(converter);
     outbound.converter = std::move(*converter);
-    outbound.deadline = options_.deadline;
-    if (!outbound.deadline && track.pace != graph::Pace::unpaced) {
-      outbound.deadline = default_deadline(track.format);
-    }
+    outbound.deadline = options_.deadline ? options_.deadline : default_deadline(track);
     tally_.set_deadline(track.name, outbound.deadline);
     if (policy == SlowReceiver::drop) return {};
     holds_source_ = true;
@@ -192,6 +184,7 @@ class SendNode final : public graph::Node {
 
   // On the I/O thread.
   void take(const SenderEvent& event) {
+    if (const auto* done = std::get_if<Completion>(&event)) tally_.note_completion(*done);
     if (const auto* declined = std::get_if<StreamDeclined>(&event)) {
       context_->report(LogLevel::warning, "a receiver declines a stream: " + declined->reason);
     }

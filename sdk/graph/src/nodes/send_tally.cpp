@@ -33,6 +33,15 @@ void SendTally::note_activity() noexcept {
   if (!has_begun()) first_ = last_.load();
 }
 
+void SendTally::note_completion(const Completion& completion) {
+  if (completion.outcome != Outcome::delivered && completion.outcome != Outcome::late) return;
+  const Instant time = now();
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = recent_.try_emplace({completion.peer, completion.stream});
+  entry->second.note(completion.latency, time);
+  if (is_new) std::erase_if(recent_, [&](const auto& old) { return !old.second.worst(time); });
+}
+
 void SendTally::note_arrival(PeerId receiver, const Status& sender) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = before_joining_.try_emplace(receiver);
@@ -67,7 +76,8 @@ void SendTally::describe(const Status& sender, graph::NodeStatus& status) const 
          .bytes = stream.bytes,
          .copied_bytes = stream.copied_bytes,
          .latency = stream.latency,
-         .deadline = value_of(deadlines_, stream.name)});
+         .deadline = value_of(deadlines_, stream.name),
+         .recent_latency = value_of(recent_, {stream.peer, stream.id}).worst(now())});
   }
 }
 

@@ -5,8 +5,11 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "framewire/graph/status.hpp"
+#include "framewire/sender.hpp"
+#include "nodes/recent_latency.hpp"
 
 namespace framewire::detail {
 
@@ -15,6 +18,7 @@ class SendTally {
  public:
   void set_deadline(const std::string& stream, std::optional<Duration> deadline);
   void note_activity() noexcept;
+  void note_completion(const Completion& completion);
   [[nodiscard]] bool has_begun() const noexcept { return first_.load() != Instant(); }
 
   /// What passed before a receiver first came is not its loss. Later calls for it do nothing.
@@ -29,6 +33,7 @@ class SendTally {
   mutable std::mutex mutex_;
   std::map<PeerId, std::map<StreamId, std::uint64_t>> before_joining_;
   std::map<std::string, std::optional<Duration>> deadlines_;
+  std::map<std::pair<PeerId, StreamId>, RecentLatency> recent_;
 };
 
 }  // namespace framewire::detail

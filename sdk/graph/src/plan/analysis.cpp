@@ -142,6 +142,7 @@ class Analysis {
       planned.redundant = destination.redundant_url;
     }
     planned.rehearsed = crossing.rehearsed;
+    planned.deadline = crossing.send.deadline;
     const graph::Link& link = planned.link;
     const std::string stream = link.stream.empty() ? "" : " [" + link.stream + "]";
     planned.send_node = fmt::format("{} -> {}{} (send)", link.from, link.to, stream);

@@ -118,6 +118,10 @@ void Graph::stop() noexcept { runtime_->control.stop(); }
 bool Graph::wait(Duration timeout) { return runtime_->control.wait_finished(timeout); }
 Result<void> Graph::result() const { return runtime_->control.result(); }
 
+void Graph::set_tap(std::function<void(const Frame&)> tap) {
+  runtime_->control.set_tap(std::move(tap));
+}
+
 GraphStatus Graph::status() const {
   GraphStatus status{.events = runtime_->control.events()};
   for (const detail::NodeHost& host : runtime_->hosts) status.nodes.push_back(host.status());

@@ -108,6 +108,7 @@ void NodeHost::emit(const graph::Frame& frame) {
     edge->bytes.fetch_add(frame.payload.size_bytes(), std::memory_order_relaxed);
     edge->consumer->take_frame(edge->input, frame);
   }
+  control_.show_tap(frame);  // Last, so that it adds nothing to the frame's latency.
 }
 
 bool NodeHost::wait_for_consumers() {

@@ -51,6 +51,10 @@ class FRAMEWIRE_API Graph {
 
   [[nodiscard]] GraphStatus status() const;
 
+  /// Shows `tap` every frame that a node puts out, on that node's thread, so it must not block,
+  /// throw or call the graph. The tap that it replaces is not called once this has returned.
+  void set_tap(std::function<void(const Frame&)> tap);
+
  private:
   std::unique_ptr<detail::GraphRuntime> runtime_;
 };

@@ -81,6 +81,7 @@ struct PlannedLink {
   std::string receive_node{};
   /// Of its payloads on one path, at their sources' rates. Nothing if only running can tell.
   std::optional<double> bits_per_second{};
+  std::optional<Duration> deadline{};  ///< If the file names one.
 };
 
 struct PlannedHost {

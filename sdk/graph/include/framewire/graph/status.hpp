@@ -51,6 +51,8 @@ struct StreamCounts {
   std::uint64_t copied_bytes = 0;
   Latency latency{};
   std::optional<Duration> deadline{};
+  /// The worst of the last half second to a second, if a payload crossed a transport in that time.
+  std::optional<Duration> recent_latency{};
 };
 
 struct NodeStatus {
