@@ -59,6 +59,7 @@ Exit recv(const RecvArguments& arguments);
 struct RunArguments {
   std::string graph{};
   std::string host{};
+  std::optional<std::string> monitor{};
   std::string report{};
   bool quiet = false;
 };

@@ -117,6 +117,9 @@ void add_run(CLI::App& program, Exit& exit) {
   app.add_option("GRAPH", arguments->graph, "The graph's JSON file")->type_name("")->required();
   app.add_option("--host", arguments->host, "Run this host's share, instead of the whole graph")
       ->type_name("NAME");
+  app.add_option("--monitor", arguments->monitor,
+                 "Serve a live page, metrics and a health check; a port alone means loopback")
+      ->type_name("ADDRESS:PORT");
   app.add_option("--report", arguments->report, "Write the counts and latencies as JSON")
       ->type_name("FILE");
   app.add_flag("--quiet", arguments->quiet, "Print only warnings and errors");

@@ -1,3 +1,5 @@
+#include <filesystem>
+
 #include "commands.hpp"
 #include "console.hpp"
 #include "graph_file.hpp"
@@ -17,6 +19,11 @@ Exit run(const RunArguments& arguments) {
                          .files = file.plan().files,
                          .names_nodes = true};
   options.files.push_back(arguments.graph);
+  if (arguments.monitor) {
+    std::string title = std::filesystem::path(arguments.graph).stem();
+    if (!arguments.host.empty()) title += " @ " + arguments.host;
+    options.monitor = {*arguments.monitor, title, file.plan()};
+  }
   return run_graph(options, [&](graph::Graph& graph) { return file.build(graph); });
 }
 

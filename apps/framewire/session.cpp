@@ -113,12 +113,22 @@ Exit run_graph(const SessionOptions& options,
   graph::Graph graph(*engine, {.on_event = print});
   const SignalWatch signals([&graph] { graph.stop(); });
   if (const auto built = build(graph); !built) return refuse(built.error());
+  std::optional<graph::Monitor> monitor;
+  if (options.monitor) {
+    auto opened = graph::Monitor::open(*options.monitor);
+    if (!opened) return refuse(opened.error());
+    monitor = std::move(*opened);
+  }
   if (const auto claimed = claim_files(options); !claimed) return refuse(claimed.error());
   if (const auto started = graph.start(); !started) {
     (void)write_report(options.report, to_json({}, started), "w");
     return refuse(started.error());
   }
   announce_ports(options, graph.status());
+  if (monitor) {
+    if (const auto watching = monitor->watch(graph); !watching) return refuse(watching.error());
+    say("the monitor is at " + monitor->url());
+  }
   wait_for_end(graph, options);
   return conclude(options, graph);
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "commands.hpp"
 #include "framewire/graph/graph.hpp"
+#include "framewire/graph/monitor.hpp"
 
 namespace framewire::command {
 
@@ -18,6 +20,7 @@ struct SessionOptions {
   std::vector<std::string> urls{};
   /// The user has named the nodes, so messages and the report say which one they are about.
   bool names_nodes = false;
+  std::optional<graph::MonitorOptions> monitor{};
 };
 
 /// Runs the graph that `build` makes to its end or to a signal, with all that a user sees of it.

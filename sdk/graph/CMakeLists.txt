@@ -81,3 +81,5 @@ target_include_directories(framewire-graph SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR
 # Without exceptions valijson aborts on a bad schema. Full optimisation only doubles its build time.
 set_source_files_properties(src/json/schema.cpp PROPERTIES
                             COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1 COMPILE_OPTIONS -Og)
+
+add_subdirectory(src/monitor)

@@ -1,0 +1,181 @@
+#include "monitor/observer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "nodes/default_deadline.hpp"
+
+namespace framewire::detail::monitor {
+
+namespace {
+
+/// A lost or late payload shows for this long, so that a glance or a scrape does not miss it.
+constexpr Duration kTroubleShown = std::chrono::seconds(10);
+/// A source that hangs, as on a dead disk, cannot say so itself.
+constexpr Duration kSilenceAllowed = std::chrono::seconds(2);
+
+State state_of(graph::NodeState state) {
+  switch (state) {
+    case graph::NodeState::waiting: return State::waiting;
+    case graph::NodeState::running: return State::running;
+    case graph::NodeState::stalled: return State::stalled;
+    case graph::NodeState::finished: return State::finished;
+    case graph::NodeState::failed: break;
+  }
+  return State::failed;
+}
+
+void add_connections(const graph::NodeStatus& node, Part& part) {
+  std::set<std::string> adapters;
+  for (const PeerStatus& peer : node.peers) {
+    for (const PathStatus& path : peer.paths) {
+      if (path.connected) {
+        adapters.insert(path.adapter);
+      } else if (peer.state == ConnectionState::degraded) {
+        part.condition.worsen({State::degraded, "one path is down: " + path.problem});
+      } else if (part.condition.state == State::waiting) {
+        part.condition.cause = path.problem;
+      }
+    }
+  }
+  for (const std::string& name : adapters) part.adapter += (part.adapter.empty() ? "" : "+") + name;
+}
+
+/// A stream that ended and the one that took its name are one to an operator, and to Prometheus.
+std::vector<graph::StreamCounts> merge_namesakes(const std::vector<graph::StreamCounts>& streams) {
+  using Counts = graph::StreamCounts;
+  std::map<std::pair<std::string_view, std::string_view>, std::size_t> rows;
+  std::vector<Counts> merged;
+  for (const Counts& stream : streams) {
+    const auto [row, is_new] = rows.try_emplace({stream.name, stream.peer}, merged.size());
+    if (is_new) merged.emplace_back();
+    Counts& sum = merged[row->second];
+    const Counts earlier = std::exchange(sum, stream);
+    for (const auto count : {&Counts::delivered, &Counts::late, &Counts::dropped, &Counts::corrupt,
+                             &Counts::unconfirmed, &Counts::bytes, &Counts::copied_bytes}) {
+      sum.*count += earlier.*count;
+    }
+    sum.recent_latency = std::max(sum.recent_latency, earlier.recent_latency);
+  }
+  return merged;
+}
+
+const graph::Track* output_named(const graph::NodeStatus& node, std::string_view name) {
+  for (const graph::TrackRef& track : node.outputs) {
+    if (name.empty() || track->name == name) return track.get();
+  }
+  return nullptr;
+}
+
+/// The receiving end has the last word on rate and adapter, if it runs here.
+Part join_ends(const Part& sending, const Part& receiving) {
+  Part part = receiving.condition.state != State::remote ? receiving : sending;
+  part.condition.worsen(sending.condition);
+  return part;
+}
+
+}  // namespace
+
+graph::Plan plan_of(const graph::GraphStatus& status) {
+  graph::Plan plan;
+  for (const graph::NodeStatus& node : status.nodes) plan.nodes.push_back({node.name, node.type});
+  for (const graph::LinkStatus& link : status.links) plan.links.push_back({link.link});
+  return plan;
+}
+
+Observer::Observer(const graph::Plan& plan, Instant began) : plan_(&plan), began_(began) {
+  for (const graph::PlannedLink& link : plan.links) {
+    if (!link.via.empty()) by_receive_node_[link.receive_node] = &link;
+  }
+}
+
+View Observer::observe(graph::GraphStatus status, Instant now) {
+  now_ = now;
+  View view{.status = std::move(status), .uptime = now - began_};
+  for (const auto& [link, frames, bytes] : view.status.links) {
+    link_bytes_[{link.from, link.to, link.stream}].note(bytes, now);
+    link_frames_[{link.from, link.to, link.stream}].note(frames, now);
+  }
+  std::map<std::string_view, Seen> seen;  // A node that runs elsewhere reads as remote.
+  std::map<Key, StreamTrend> kept;
+  for (const graph::NodeStatus& node : view.status.nodes) {
+    seen[node.name] = {&node, observe_node(node, view, kept)};
+  }
+  streams_ = std::move(kept);
+
+  const auto weigh = [&view](std::string_view name, const Condition& condition) {
+    const std::string_view cause =
+        condition.cause.empty() ? to_string(condition.state) : condition.cause;
+    view.health.worsen({condition.state, fmt::format("{}: {}", name, cause)});
+  };
+  // Links come first, as the cause of a stall is nearly always found at one.
+  for (const graph::PlannedLink& link : plan_->links) {
+    view.links.push_back(link.via.empty()
+                             ? local_link(link.link, seen[link.link.from])
+                             : join_ends(seen[link.send_node].part, seen[link.receive_node].part));
+    weigh(link.link.from + " -> " + link.link.to, view.links.back().condition);
+  }
+  for (const graph::PlannedNode& node : plan_->nodes) {
+    view.nodes.push_back(seen[node.name].part);
+    weigh(node.name, view.nodes.back().condition);
+  }
+  if (view.health.state <= State::running) view.health.cause.clear();
+  return view;
+}
+
+Part Observer::observe_node(const graph::NodeStatus& node, View& view,
+                            std::map<Key, StreamTrend>& kept) {
+  Part part{.condition = {state_of(node.state), node.cause}};
+  add_connections(node, part);
+  const bool crosses = node.type == "send" || node.type == "receive";
+  if (crosses) part.bits_per_second = 0;
+
+  for (graph::StreamCounts& counts : merge_namesakes(node.streams)) {
+    // A receiver's counts go on when another sender takes over.
+    const Key key{node.name, counts.name, node.type == "receive" ? "" : counts.peer};
+    StreamTrend& trend = kept[key] = std::move(streams_[key]);
+    trend.bytes.note(counts.bytes, now_);
+    trend.lost.note(counts.dropped + counts.corrupt, now_);
+    trend.late.note(counts.late, now_);
+    for (const auto& [growth, what] : {std::pair{&trend.lost, "lost"}, {&trend.late, "late"}}) {
+      if (!growth->grew_since(now_ - kTroubleShown)) continue;
+      part.condition.worsen(
+          {State::degraded, fmt::format("payloads of \"{}\" were {}", counts.name, what)});
+    }
+    StreamView& stream = view.streams.emplace_back(StreamView{node.name, std::move(counts)});
+    if (!crosses) continue;
+    *part.bits_per_second += 8 * trend.bytes.per_second();
+    trend.latency.note(stream.counts.recent_latency, now_);
+    stream.history = trend.latency.seconds();
+    infer_deadline(node, stream.counts);
+  }
+  return part;
+}
+
+// A receiver is not told the deadline, but both ends of a link come from the same file.
+void Observer::infer_deadline(const graph::NodeStatus& node, graph::StreamCounts& counts) const {
+  const auto link = by_receive_node_.find(node.name);
+  if (link == by_receive_node_.end()) return;
+  counts.deadline = link->second->deadline;
+  const graph::Track* track = output_named(node, counts.name);
+  if (!counts.deadline && track != nullptr) counts.deadline = default_deadline(*track);
+}
+
+Part Observer::local_link(const graph::Link& link, const Seen& from) const {
+  const Key key{link.from, link.to, link.stream};
+  const auto bytes = link_bytes_.find(key);
+  if (from.status == nullptr || bytes == link_bytes_.end()) return {};
+  Part part{.condition = {state_of(from.status->state), from.status->cause},
+            .bits_per_second = 8 * bytes->second.per_second()};
+  if (part.condition.state == State::running &&
+      output_named(*from.status, link.stream) != nullptr &&
+      !link_frames_.at(key).grew_since(now_ - kSilenceAllowed)) {
+    part.condition.worsen({State::stalled, "no payload has passed for 2 s"});
+  }
+  return part;
+}
+
+}  // namespace framewire::detail::monitor

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "monitor/trend.hpp"
+#include "monitor/view.hpp"
+
+namespace framewire::detail::monitor {
+
+/// A plan of the nodes and links that run, for a graph that came from no file.
+graph::Plan plan_of(const graph::GraphStatus& status);
+
+/// Turns a graph's snapshots into views of its plan, in which a link across a transport is one
+/// link again, and counters have become rates. It does no I/O and reads no clock.
+class Observer {
+ public:
+  Observer(const graph::Plan& plan, Instant began);
+
+  View observe(graph::GraphStatus status, Instant now);
+
+ private:
+  struct StreamTrend {
+    Growth bytes, lost, late;
+    LatencyHistory latency;
+  };
+  /// A running node, and how it would be drawn.
+  struct Seen {
+    const graph::NodeStatus* status = nullptr;
+    Part part{};
+  };
+  using Key = std::tuple<std::string, std::string, std::string>;
+
+  Part observe_node(const graph::NodeStatus& node, View& view, std::map<Key, StreamTrend>& kept);
+  void infer_deadline(const graph::NodeStatus& node, graph::StreamCounts& counts) const;
+  [[nodiscard]] Part local_link(const graph::Link& link, const Seen& from) const;
+
+  const graph::Plan* plan_;
+  Instant began_;
+  Instant now_{};
+  std::map<std::string, const graph::PlannedLink*> by_receive_node_;
+  std::map<Key, StreamTrend> streams_;  // By node, name and peer.
+  std::map<Key, Growth> link_bytes_;    // By their two ends and stream.
+  std::map<Key, Growth> link_frames_;
+};
+
+}  // namespace framewire::detail::monitor

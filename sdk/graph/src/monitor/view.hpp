@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "framewire/graph/graph_file.hpp"
+
+namespace framewire::detail::monitor {
+
+/// From best to worst, so that the state of a whole is the greatest of its parts'.
+enum class State : std::uint8_t { remote, finished, running, degraded, waiting, stalled, failed };
+
+constexpr std::string_view to_string(State state) noexcept {
+  switch (state) {
+    case State::remote: return "remote";
+    case State::finished: return "finished";
+    case State::running: return "running";
+    case State::degraded: return "degraded";
+    case State::waiting: return "waiting";
+    case State::stalled: return "stalled";
+    case State::failed: return "failed";
+  }
+  return "unknown";
+}
+
+struct Condition {
+  State state = State::remote;
+  std::string cause{};
+
+  void worsen(const Condition& other) {
+    if (other.state > state) *this = other;
+  }
+};
+
+/// A node or a link, as it is drawn.
+struct Part {
+  Condition condition{};
+  std::string adapter{};  ///< Empty unless it has a connection.
+  std::optional<double> bits_per_second{};
+};
+
+/// One stream at a running node, with what only watching it can tell.
+struct StreamView {
+  std::string node{};
+  graph::StreamCounts counts{};
+  /// The worst latency of each second, oldest first. Empty unless it crosses a transport.
+  std::vector<std::optional<Duration>> history{};
+};
+
+/// All that the monitor says about one moment.
+struct View {
+  graph::GraphStatus status{};
+  Duration uptime{};
+  Condition health{};
+  std::vector<Part> nodes{};  ///< In the plan's order, as are the links.
+  std::vector<Part> links{};
+  std::vector<StreamView> streams{};
+
+  [[nodiscard]] bool is_healthy() const noexcept { return health.state <= State::degraded; }
+};
+
+}  // namespace framewire::detail::monitor
