@@ -1,0 +1,46 @@
+#include <csignal>
+
+#include "framewire/graph/monitor.hpp"
+#include "graph/fixture.hpp"
+#include "support/process.hpp"
+
+namespace framewire::test {
+namespace {
+
+using MonitorLibrary = GraphTest;
+
+TEST_F(MonitorLibrary, LeavesSigpipeAsItFoundIt) {
+  const auto original = std::signal(SIGPIPE, SIG_DFL);
+  const auto monitor = must(graph::Monitor::open({.listen = "0"}));
+  EXPECT_EQ(std::signal(SIGPIPE, original), SIG_DFL);
+}
+
+TEST_F(MonitorLibrary, TapSeesEveryFrameOnceHoweverManyLinksTakeIt) {
+  must(graph.add("source", graph::make_pattern(few_small_frames(5))));
+  for (const char* sink : {"left", "right"}) {
+    add(sink, {});
+    must(graph.link({"source", sink}));
+  }
+  int frames = 0;
+  graph.set_tap([&frames](const graph::Frame&) { ++frames; });
+  run();
+  EXPECT_EQ(frames, 5);
+}
+
+TEST_F(MonitorLibrary, DescribesOneGraphThatCameFromNoFile) {
+  must(graph.add("source", graph::make_pattern(few_small_frames(5))));
+  add("sink", {});
+  must(graph.link({"source", "sink"}));
+  run();
+  auto monitor = must(graph::Monitor::open({.listen = "0"}));
+  must(monitor.watch(graph));
+  EXPECT_TRUE(fails_with(monitor.watch(graph), Errc::invalid_argument, "only one graph"));
+  const char* fetch =
+      "import sys, urllib.request as web\n"
+      "print(web.build_opener(web.ProxyHandler({})).open(sys.argv[1]).read().decode())";
+  EXPECT_TRUE(contains(output_of({"python3", "-c", fetch, monitor.url() + "metrics"}),
+                       R"(link_state{from="source",to="sink",stream="",state="finished"} 1)"));
+}
+
+}  // namespace
+}  // namespace framewire::test

@@ -1,0 +1,102 @@
+"""Runs the real command, which FRAMEWIRE_COMMAND names, on graphs that a test writes."""
+
+import http.client
+import json
+import os
+import socket
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+# Markup, the quoting of JSON and Prometheus, and a letter outside ASCII.
+AWKWARD_NAME = "<img src=x onerror=\"window.hit=1\">é'}"
+
+
+def eventually(condition, describe):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {describe()}")
+        time.sleep(0.05)
+    return value
+
+
+def free_url():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+def bars_across(source="bars", **link):
+    """A generous deadline keeps a loaded machine from making the link degraded."""
+    return {"nodes": {source: {"type": "bars", "format": "320x180p25", "host": "a"},
+                      "check": {"type": "verify", "host": "b"}},
+            "links": [{"from": source, "to": "check", "via": free_url(), "deadline_ms": 30000,
+                       "slow_receiver": "wait", **link}]}
+
+
+class Run:
+    """One `framewire run` with its monitor."""
+
+    def __init__(self, graph, *arguments, monitor="0"):
+        self.log = tempfile.NamedTemporaryFile()
+        self.process = subprocess.Popen(
+            [os.environ["FRAMEWIRE_COMMAND"], "run", graph, "--monitor", monitor, *arguments],
+            stderr=self.log)
+
+    def said(self):
+        return Path(self.log.name).read_text()
+
+    def listening(self):
+        def url():
+            ended = self.process.poll() is not None
+            line, newline, _ = self.said().partition("the monitor is at ")[2].partition("\n")
+            assert newline or not ended, self.said()
+            return newline and line
+        self.url = eventually(url, lambda: f"the monitor; the command said: {self.said()}")
+        self.port = int(self.url.rstrip("/").rpartition(":")[2])
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.log.close()
+
+    def request(self, path, method="GET", **headers):
+        """The response, with its bytes as `body`."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request(method, path, headers=headers)
+            response = connection.getresponse()
+            response.body = response.read()
+            return response
+        finally:
+            connection.close()
+
+    def status(self):
+        return json.loads(self.request("/status.json").body)
+
+    def status_when(self, condition):
+        return eventually(lambda: condition(status := self.status()) and status, self.status)
+
+
+class MonitorTest(unittest.TestCase):
+    def setUp(self):
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, graph):
+        path = self.directory / "graph.json"
+        path.write_text(json.dumps({"version": 1, **graph}))
+        return path
+
+    def launch(self, graph, *arguments, **options):
+        run = Run(graph, *arguments, **options)
+        self.addCleanup(run.kill)
+        return run
+
+    def start(self, graph, *arguments, **options):
+        return self.launch(graph, *arguments, **options).listening()
