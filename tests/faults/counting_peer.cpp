@@ -14,9 +14,9 @@
 #include "framewire/framewire.hpp"
 #include "support/test_payloads.hpp"
 
+namespace framewire {
 namespace {
 
-using namespace framewire;
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
@@ -222,8 +222,11 @@ void serve(const Arguments& arguments) {
 }
 
 }  // namespace
+}  // namespace framewire
 
 int main(int count, char** words) {
+  using framewire::Arguments, framewire::CountingReceiver, framewire::CountingSender;
+  using framewire::serve;
   if (count < 3) return 2;
   const Arguments arguments({words + 2, words + count});
   std::string_view(words[1]) == "send" ? serve<CountingSender>(arguments)

@@ -141,8 +141,8 @@ class Soak:
             size = len(samples) // 4
             quarters = [round(statistics.median(samples[index * size:][:size])) for index in range(4)]
             first = self.first_usage[name]
-            print(f"{name}: {first['threads']} threads and {first['descriptors']} descriptors "
-                  f"throughout; KiB by quarter of the run: {quarters}")
+            print(f"{name}: at most {first['threads']} threads and {first['descriptors']} descriptors "
+                  f"after each fault; KiB by quarter of the run: {quarters}")
             if len(samples) < LEAST_FAULTS_TO_JUDGE_MEMORY:
                 print(f"{name}: the run is too short to judge its memory")
             else:

@@ -65,7 +65,7 @@ class NativeEnd {
 
   void act() {
     while (const auto action = handshake_.next_action()) {
-      std::visit([this](const auto& kind) { perform(kind); }, *action);
+      std::visit([this](const auto& kind) { this->perform(kind); }, *action);
     }
     if (handshake_.failure()) return;
     FUZZ_REQUIRE(handshake_.next_deadline() > now_);
