@@ -10,11 +10,13 @@ from pathlib import Path
 class Pair:
     """Both processes run from when this is made until finish()."""
 
-    def __init__(self, bench, source, *send_options, url="tcp://127.0.0.1:0", environment=None):
+    def __init__(self, bench, source, *send_options, url="tcp://127.0.0.1:0", environment=None,
+                 recv_options=()):
         program = bench.program("framewire")
         self.directory = tempfile.TemporaryDirectory()
         self.report = Path(self.directory.name) / "report.json"
-        self.receiver = subprocess.Popen([program, "recv", url, "--report", self.report],
+        self.receiver = subprocess.Popen([program, "recv", url, "--report", self.report,
+                                          *recv_options],
                                          stderr=subprocess.PIPE, text=True, env=environment)
         listening = self.receiver.stderr.readline().split()[-1]
         self.sender = subprocess.Popen([program, "send", source, listening, "--quiet",
