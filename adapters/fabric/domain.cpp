@@ -1,11 +1,9 @@
 #include "adapters/fabric/domain.hpp"
 
-#include <rdma/fi_errno.h>
-#include <sys/resource.h>
-
 #include <utility>
 
 #include "base/errors.hpp"
+#include "base/locked_memory.hpp"
 #include "base/random.hpp"
 #include "base/text.hpp"
 
@@ -48,22 +46,18 @@ Result<Region> Domain::register_memory(std::span<const std::byte> memory, std::u
     return pinning_error(
         library(),
         fmt::format("cannot register {} with {}", describe_bytes(memory.size()), info_.domain()),
-        status);
+        status, memory.size());
   }
   const bool by_address = (rules.mr_mode & FI_MR_VIRT_ADDR) != 0;
   return Region(region, by_address ? 0 : reinterpret_cast<std::uintptr_t>(memory.data()));
 }
 
-Error pinning_error(const Library& library, std::string_view action, long status) {
-  rlimit limit{};
-  const bool limited = ::getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
-  // The kernel says EPERM for a limit of zero, and ENOMEM for any other.
-  if (!limited || (status != -FI_ENOMEM && status != -EPERM)) return library.error(action, status);
-  return fail(Errc::unavailable,
-              "{}: this process may lock only {} of memory in all; raise the limit with "
-              "'ulimit -l unlimited', LimitMEMLOCK=infinity (systemd) or --ulimit memlock=-1 "
-              "(Docker)",
-              action, describe_bytes(limit.rlim_cur));
+Error pinning_error(const Library& library, std::string_view action, long status,
+                    std::uint64_t bytes) {
+  // libfabric's codes below FI_ERRNO_OFFSET are errno values.
+  const auto number = static_cast<int>(-status);
+  if (!is_locked_memory_failure(number)) return library.error(action, status);
+  return detail::pinning_error(action, bytes, number);
 }
 
 }  // namespace framewire::detail::fabric

@@ -56,6 +56,8 @@ class Domain : Pinned {
 };
 
 /// As Library::error(), for a call that pins memory: if that is what failed, it names the limit.
-Error pinning_error(const Library& library, std::string_view action, long status);
+/// `bytes` is 0 if only the provider knows the amount.
+Error pinning_error(const Library& library, std::string_view action, long status,
+                    std::uint64_t bytes = 0);
 
 }  // namespace framewire::detail::fabric

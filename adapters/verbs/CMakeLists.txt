@@ -21,7 +21,6 @@ target_sources(framewire_internal PRIVATE
   ipoib.cpp
   lane_queues.cpp
   libraries.cpp
-  locked_memory.cpp
   memory.cpp
   options.cpp
   path_address.cpp

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "adapters/verbs/locked_memory.hpp"
+#include "base/locked_memory.hpp"
 
 namespace framewire::detail::verbs {
 

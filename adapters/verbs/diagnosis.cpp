@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "adapters/verbs/cm_channel.hpp"
-#include "adapters/verbs/locked_memory.hpp"
 #include "adapters/verbs/memory.hpp"
+#include "base/locked_memory.hpp"
 #include "base/text.hpp"
 
 namespace framewire::detail::verbs {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "adapters/verbs/locked_memory.hpp"
+#include "base/locked_memory.hpp"
 
 namespace framewire::detail::verbs {
 namespace {

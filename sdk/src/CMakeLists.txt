@@ -2,6 +2,7 @@ target_sources(framewire_internal PRIVATE
   adapter/registrations.cpp
   base/errors.cpp
   base/histogram.cpp
+  base/locked_memory.cpp
   base/random.cpp
   base/shared_library.cpp
   base/text.cpp

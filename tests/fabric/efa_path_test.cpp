@@ -155,7 +155,7 @@ TEST_P(EfaPath, NamesTheLockedMemoryLimit) {
   const auto receiver = must(maker.receiver());
   const LockedMemoryLimit limit(16384);
   const auto registered = receiver->register_memory({target}, detail::Access::target);
-  for (const char* words : {"cannot register 64", "may lock only 16", "ulimit -l"}) {
+  for (const char* words : {"cannot register 64", "limit is 16", "ulimit -l"}) {
     EXPECT_TRUE(fails_with(registered, Errc::unavailable, words));
   }
 }

@@ -149,7 +149,7 @@ TEST(FabricOnVerbs, NamesTheLockedMemoryLimit) {
   std::vector<std::byte> pool(6 << 20);
   const LockedMemoryLimit limit(4 << 20);
   const auto registered = receiver->register_memory({pool}, detail::Access::target);
-  for (const char* words : {"cannot register 6 MiB", "may lock only 4 MiB", "ulimit -l"}) {
+  for (const char* words : {"cannot register 6 MiB", "limit is 4 MiB", "ulimit -l"}) {
     EXPECT_TRUE(fails_with(registered, Errc::unavailable, words));
   }
 }

@@ -1,8 +1,5 @@
-#include <linux/capability.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-
 #include "adapters/verbs/verbs_adapter.hpp"
+#include "support/locked_memory.hpp"
 #include "support/results.hpp"
 #include "verbs/path_rig.hpp"
 #include "verbs/wire.hpp"
@@ -12,6 +9,7 @@ namespace {
 
 using test::contains;
 using test::fails_with;
+using test::LockedMemoryLimit;
 using test::must;
 
 std::string joined(const std::vector<std::string>& lines) {
@@ -56,29 +54,6 @@ TEST(VerbsWrongGid, OneThatCannotReachThePeersIsRefusedAtBothEnds) {
                                "is IPv6 (fe80::ff:fe00:1) and the peer's is IPv4 (192.0.2.2)"));
   EXPECT_TRUE(fails_with<void>(to.failure.value(), Errc::unsupported, "with device= and gid="));
 }
-
-/// Holds this thread, and those that it starts, to a locked-memory limit. Root too.
-class LockedMemoryLimit : Pinned {
- public:
-  explicit LockedMemoryLimit(rlim_t bytes) {
-    EXPECT_EQ(::getrlimit(RLIMIT_MEMLOCK, &limit_), 0);
-    const rlimit lowered{bytes, limit_.rlim_max};
-    EXPECT_EQ(::setrlimit(RLIMIT_MEMLOCK, &lowered), 0);
-    EXPECT_EQ(::syscall(SYS_capget, &header_, capabilities_.data()), 0);
-    auto fewer = capabilities_;
-    fewer[0].effective &= ~CAP_TO_MASK(CAP_IPC_LOCK);
-    EXPECT_EQ(::syscall(SYS_capset, &header_, fewer.data()), 0);
-  }
-  ~LockedMemoryLimit() {
-    ::syscall(SYS_capset, &header_, capabilities_.data());
-    ::setrlimit(RLIMIT_MEMLOCK, &limit_);
-  }
-
- private:
-  rlimit limit_{};
-  __user_cap_header_struct header_{_LINUX_CAPABILITY_VERSION_3, 0};
-  std::array<__user_cap_data_struct, 2> capabilities_{};
-};
 
 TEST(VerbsLockedMemory, ALowLimitIsNamedWithTheNeedAndTheRemedy) {
   const LockedMemoryLimit limit(4 << 20);

@@ -1,11 +1,11 @@
 #include "framewire/diagnostics.hpp"
 
 #include <linux/capability.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #include <fstream>
 
+#include "base/locked_memory.hpp"
 #include "base/random.hpp"
 #include "base/waiting.hpp"
 #include "connection/leaving_ports.hpp"
@@ -29,16 +29,12 @@ std::string chosen_setting(const std::string& choices) {
   return choices.substr(open + 1, choices.find(']') - open - 1);
 }
 
-std::optional<std::uint64_t> locked_memory_limit() {
+std::optional<std::uint64_t> effective_locked_memory_limit() {
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3, .pid = 0};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> capabilities{};
   const bool exempt = ::syscall(SYS_capget, &header, capabilities.data()) == 0 &&
                       (capabilities[0].effective & (1U << CAP_IPC_LOCK)) != 0;
-  rlimit limit{};
-  if (exempt || ::getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
-    return std::nullopt;
-  }
-  return limit.rlim_cur;
+  return exempt ? std::nullopt : detail::locked_memory_limit();
 }
 
 /// Gathers reports on the I/O thread until the last stage has passed, or any has failed.
@@ -72,7 +68,7 @@ class StageLog {
 
 HostReport diagnose_host(const Engine& engine) {
   HostReport report{
-      .locked_memory_limit_bytes = locked_memory_limit(),
+      .locked_memory_limit_bytes = effective_locked_memory_limit(),
       .huge_pages = chosen_setting(first_line_of("/sys/kernel/mm/transparent_hugepage/enabled")),
       .clock_source =
           first_line_of("/sys/devices/system/clocksource/clocksource0/current_clocksource")};

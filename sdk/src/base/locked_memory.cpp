@@ -1,4 +1,4 @@
-#include "adapters/verbs/locked_memory.hpp"
+#include "base/locked_memory.hpp"
 
 #include <sys/resource.h>
 
@@ -9,7 +9,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 
-namespace framewire::detail::verbs {
+namespace framewire::detail {
 namespace {
 
 std::uint64_t pinned_bytes() {
@@ -32,10 +32,14 @@ std::optional<std::uint64_t> locked_memory_limit() {
   return limit.rlim_cur;
 }
 
+bool is_locked_memory_failure(int number) {
+  // The kernel says EPERM for a limit of zero, and ENOMEM for any other.
+  return (number == ENOMEM || number == EPERM) && locked_memory_limit().has_value();
+}
+
 Error pinning_error(std::string_view action, std::uint64_t bytes, int number) {
   const std::optional<std::uint64_t> limit = locked_memory_limit();
-  // A limit of zero shows as EPERM.
-  if (!limit || (number != ENOMEM && number != EPERM)) return system_error(action, number);
+  if (!limit || !is_locked_memory_failure(number)) return system_error(action, number);
   const std::uint64_t needed = pinned_bytes() + bytes;
   const std::string need = needed > *limit ? describe_bytes(needed) : "more";
   return fail(Errc::unavailable,
@@ -45,4 +49,4 @@ Error pinning_error(std::string_view action, std::uint64_t bytes, int number) {
               action, describe_bytes(*limit), need);
 }
 
-}  // namespace framewire::detail::verbs
+}  // namespace framewire::detail
