@@ -80,6 +80,7 @@ Result<void> Link::open_lanes(const Settings& settings, Worker& worker) {
     const int descriptor = endpoint(lane).completions().descriptor();
     if (descriptor >= 0) watches_[lane].emplace(worker, descriptor);
   }
+  watched_ = watches_[Lane::bulk].has_value() && watches_[Lane::express].has_value();
 
   const Result<Abilities> abilities = abilities_of(offer, endpoint(Lane::bulk), settings);
   FRAMEWIRE_TRY(abilities);
@@ -98,7 +99,7 @@ std::string Link::describe() const {
   const Info& offer = domain().info();
   return fmt::format("{} on {}, libfabric {}, {}{}", offer.is_efa() ? own_.kind : offer.provider(),
                      offer.domain(), describe_version(own_.library_version), to_string(carriage_),
-                     is_watched() ? "" : ", polled");
+                     watched_ ? "" : ", polled");
 }
 
 Result<void> Link::connect(std::span<const std::byte> peer_address) {
@@ -168,17 +169,13 @@ Instant Link::next_poll(Instant now, bool expects_traffic) {
     event_check_due_.fill(true);
     next_event_check_ = now + kEventCheckInterval;
   }
-  if (!is_watched()) {
+  if (!watched_) {
     return pacer_.next_poll(now, expects_traffic ? Pacer::Need::polling : Pacer::Need::upkeep);
   }
   // In 1.17 the descriptor of net stays readable for good. A Watch goes by edges, and still sleeps.
   const auto arm = [](const auto& endpoint) { return endpoint->completions().arm(); };
   if (!pacer_.stirred() && !std::ranges::all_of(station_->endpoints, arm)) return now;
   return pacer_.next_poll(now, Pacer::Need::upkeep);
-}
-
-bool Link::is_watched() const noexcept {
-  return watches_[Lane::bulk].has_value() && watches_[Lane::express].has_value();
 }
 
 void Link::shut_down() noexcept {

@@ -47,13 +47,13 @@ class Link : Pinned {
  private:
   Result<void> open_lanes(const Settings& settings, Worker& worker);
   Result<void> check_peer_host(std::span<const std::byte> name) const;
-  [[nodiscard]] bool is_watched() const noexcept;
   [[nodiscard]] bool is_shm() const noexcept { return own_.kind == "shm"; }
   [[nodiscard]] Domain& domain() const noexcept { return *station_->domain; }
 
   std::shared_ptr<Station> station_;
   PerLane<std::shared_ptr<Station>> peer_in_process_;
   PerLane<std::optional<Watch>> watches_;
+  bool watched_ = false;  ///< Both lanes were given one. describe() says so after shut_down() too.
 
   SocketAddress peer_host_;
   Capabilities capabilities_;

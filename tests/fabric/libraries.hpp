@@ -15,7 +15,7 @@ inline constexpr const char* kNoLibfabric2 =
     "FRAMEWIRE_TEST_LIBFABRIC2 is not set to the path that scripts/fetch-libfabric2 prints";
 
 /// The address is the guest's own, so this is only for where FRAMEWIRE_RDMA_GUEST is set.
-inline constexpr const char* kVerbsInGuest = "fabric://192.0.2.1:0?provider=verbs";
+inline constexpr const char* kVerbsInGuest = "fabric://192.0.2.1:0?provider=verbs;ofi_rxm";
 inline constexpr const char* kNoGuest = "FRAMEWIRE_RDMA_GUEST is not set: this runs in the guest";
 
 }  // namespace framewire::test

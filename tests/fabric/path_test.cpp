@@ -82,6 +82,13 @@ TEST_P(FabricPath, ALateWriteFromAnOldConnectionLandsNowhere) {
   EXPECT_EQ(next.tags, std::vector{3U});
 }
 
+TEST_P(FabricPath, IsDescribedAsItWasAfterItHasEnded) {
+  const auto sender = must(maker->sender());
+  const std::string description = sender->describe();
+  sender->shut_down();
+  EXPECT_EQ(sender->describe(), description);
+}
+
 TEST_P(FabricPath, RefusesAnAddressThatIsCutShort) {
   const auto sender = must(maker->sender());
   const std::vector<std::byte> whole = must(maker->receiver())->address();
@@ -123,6 +130,15 @@ TEST(FabricAdapter, ListsTheProvidersWhenOneIsMissing) {
   EXPECT_TRUE(fails_with(outcome, Errc::unavailable, "shm"));
 }
 
+TEST(FabricAdapter, SuggestsOnlyProvidersThatItAccepts) {
+  const Result<void> outcome = prepared("fabric://127.0.0.1:1?provider=pigeon");
+  ASSERT_FALSE(outcome);
+  for (const std::string provider : {"tcp;ofi_rxm", "net;ofi_rxm"}) {
+    const bool suggested = outcome.error().message().find(provider) != std::string_view::npos;
+    EXPECT_EQ(suggested, static_cast<bool>(prepared("fabric://127.0.0.1:1?provider=" + provider)));
+  }
+}
+
 TEST(FabricAdapter, DiagnosisListsProvidersOrSaysThatTheLibraryIsMissing) {
   const AdapterReport usable = PathMaker("fabric://127.0.0.1:1", "").adapter().diagnose();
   EXPECT_EQ(usable.problem, "");
@@ -139,6 +155,13 @@ TEST(FabricAdapter, RefusesAnEndpointOnAnotherHostThanItsPeer) {
   address.names[detail::Lane::express][offsetof(sockaddr_in, sin_addr) + 3] = std::byte{2};
   EXPECT_TRUE(fails_with(must(maker.sender())->connect(address.encode()), Errc::malformed,
                          "the peer at 127.0.0.1 has its endpoint at 127.0.0.2"));
+}
+
+TEST(FabricOnVerbs, IsRefusedUnlessItIsNamedInFull) {
+  if (std::getenv("FRAMEWIRE_RDMA_GUEST") == nullptr) GTEST_SKIP() << kNoGuest;
+  const std::string url = kVerbsInGuest;
+  EXPECT_TRUE(fails_with(prepared(url.substr(0, url.find(';'))), Errc::unsupported, "verbs://"));
+  EXPECT_TRUE(prepared(kVerbsInGuest));
 }
 
 TEST(FabricOnVerbs, NamesTheLockedMemoryLimit) {
