@@ -38,6 +38,12 @@ bool ArrivingStream::needs_offer(std::uint32_t payload_bytes) const {
   if (!inflow_ || has_new_config_) return true;
   // One payload past a limit does not cost the stream its smaller ones.
   if (refusal_ == Errc::limit_exceeded && payload_bytes < offered_for_bytes_) return true;
+  // Nor does one that contradicts its config cost the stream its format.
+  if (config_ && std::holds_alternative<RawFormat>(format_) &&
+      !std::holds_alternative<RawFormat>(
+          description_of(id_, config_, payload_bytes, payload_bytes).format)) {
+    return true;
+  }
   return !check_payload_size(format_, payload_bytes);
 }
 

@@ -182,7 +182,7 @@ class SendingEnd final : public End {
                         .metadata = metadata.bytes()};
     std::shared_ptr<Buffer> fragmented;
     if (plan_.scatter_gather && *bytes > kFragmentedBytes) {
-      fragmented = std::make_shared<Buffer>(*std::move(buffer));
+      fragmented = std::make_shared<Buffer>(std::move(*buffer));
     }
     const auto send = [&] {
       options.context =

@@ -128,7 +128,7 @@ std::string stream_line(const Summary::Stream& stream) {
       stream.node.empty() ? "" : stream.node + ": ", stream.name, to_string(stream.format),
       stream.delivered, stream.late, stream.dropped, stream.corrupt,
       stream.unconfirmed != 0 ? fmt::format(", {} unconfirmed", stream.unconfirmed) : "",
-      stream.latency.max != Duration::zero()
+      stream.delivered != 0 && stream.latency.max != Duration::zero()
           ? fmt::format("; median {:.2f} ms", milliseconds(stream.latency.p50))
           : "");
 }

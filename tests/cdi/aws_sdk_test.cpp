@@ -137,6 +137,7 @@ class AwsSdk : public testing::Test {
 
   [[nodiscard]] std::vector<Stream> add_streams(Sender& sender) const {
     std::vector<Stream> streams;
+    streams.reserve(scenario_.streams.size());
     for (const Shared& stream : scenario_.streams) {
       streams.push_back(must(sender.add_stream(
           {.name = std::to_string(stream.id),

@@ -23,6 +23,7 @@ struct Series {
   }
   [[nodiscard]] std::vector<ByteVector> messages() const {
     std::vector<ByteVector> all;
+    all.reserve(data_bytes.size());
     for (std::size_t index = 0; index < data_bytes.size(); ++index) {
       all.push_back(captured(name + "_" + std::to_string(index)));
     }
@@ -106,8 +107,9 @@ TEST(CdiDataPacket, ReassemblesEveryCapturedPayloadFromItsLastPacketToItsFirst) 
   for (const Series& series : all_series()) {
     test::RecordingSink sink;
     Reassembler reassembler({.protocol = series.protocol()}, sink);
-    const std::vector<ByteVector> messages = series.messages();
-    for (auto it = messages.rbegin(); it != messages.rend(); ++it) reassembler.on_message(*it, {});
+    std::vector<ByteVector> messages = series.messages();
+    std::reverse(messages.begin(), messages.end());
+    for (const ByteVector& message : messages) reassembler.on_message(message, {});
     EXPECT_EQ(sink.payloads, std::vector<ByteVector>{series.payload()}) << series.name;
   }
 }

@@ -118,7 +118,6 @@ TEST(CdiProfile, RefusesInWordsWhatTheProfilesLackAndOffersTheNearest) {
   const std::pair<Format, std::string_view> lacking[] = {
       {hd(PixelFormat::yuv422p10), "convert yuv422p10le to pgroup_422_10"},
       {video([](VideoFormat& format) { format.stride_bytes[0] = 8192; }), "padding"},
-      {video([](VideoFormat& format) { format.scan = Scan::bottom_field_first; }), "top field"},
       {video([](VideoFormat& format) { format.color.primaries = Primaries::dci_p3; }), "primaries"},
       {AudioFormat{.samples = SampleFormat::f32, .planar = true}, "convert planar f32"},
       {AudioFormat{.sample_rate = 44100}, "resample 44100 Hz"},
@@ -130,6 +129,10 @@ TEST(CdiProfile, RefusesInWordsWhatTheProfilesLackAndOffersTheNearest) {
     EXPECT_TRUE(to_config({must(nearest_format(format))})) << words;
   }
   EXPECT_TRUE(fails_with(nearest_format(AudioFormat{.channels = 25}), Errc::unsupported, "split"));
+  // Calling it top field first would play its fields in the wrong order.
+  const VideoFormat bottom_first =
+      video([](VideoFormat& format) { format.scan = Scan::bottom_field_first; });
+  EXPECT_TRUE(fails_with(nearest_format(bottom_first), Errc::unsupported, "top field"));
   EXPECT_TRUE(fails_with(nearest_format(RawFormat{}), Errc::unsupported, "cdi.uri"));
   EXPECT_TRUE(fails_with(to_config({AudioFormat{}, "a; b"}), Errc::unsupported, "three letters"));
 }

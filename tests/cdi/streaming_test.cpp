@@ -150,6 +150,11 @@ TEST_P(CdiStreaming, PayloadsThatContradictTheirConfigArriveAsPlainBytes) {
   const Arrival arrival = pass(stream, 1000);
   EXPECT_TRUE(std::holds_alternative<RawFormat>(arrival.stream->format));
   EXPECT_EQ(arrival.stream->attributes, attributes);
+
+  const std::uint64_t frame_bytes = small_video().frame_bytes();
+  must(stream.set_format(RawFormat{frame_bytes + 5}));
+  EXPECT_TRUE(std::holds_alternative<RawFormat>(pass(stream, frame_bytes + 5).stream->format));
+  EXPECT_TRUE(std::holds_alternative<VideoFormat>(pass(stream, frame_bytes).stream->format));
 }
 
 TEST(CdiSockets, FullFramesArriveWhileAudioGoesOn) {

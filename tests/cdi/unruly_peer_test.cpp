@@ -148,6 +148,7 @@ void expect_undisturbed(std::string_view provider, Make make) {
       {.name = "s", .format = RawFormat{3000}, .attributes = with_stream_id(777)}));
   must(sender.wait_connected(kPatience));
   std::vector<ScriptedSender> strangers;
+  strangers.reserve(4);
   for (int count = 0; count < 4; ++count) strangers.emplace_back(receiver);
 
   std::mt19937 random(11);

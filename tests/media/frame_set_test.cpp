@@ -111,6 +111,14 @@ TEST_F(FrameSets, AHoleAmongShortAudioPayloadsIsNamed) {
   EXPECT_EQ(pop(), "v1 a4 a6 a7 -audio");
 }
 
+TEST_F(FrameSets, SoundThatCarriesOnJustBeforeTheNextFrameIsNotMissing) {
+  announce({audio, video});
+  push(frame(0));
+  push(make_arrival(audio, 0, kFirstFrame, Bytes(std::size_t{6} * 859)));  // Ends at 17.9 ms.
+  push(make_arrival(audio, 1, kFirstFrame + 18600us, Bytes(std::size_t{6} * 960)));
+  EXPECT_EQ(pop(), "v0 a0");
+}
+
 TEST_F(FrameSets, LongAudioGoesWithTheFrameItStartsInAndCoversTheNext) {
   announce({video, audio});
   for (const int number : {0, 1}) push(sound(number, 50));

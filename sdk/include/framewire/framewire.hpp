@@ -1,6 +1,7 @@
 #pragma once
 
-// The whole transport API in one include.
+// The whole transport API in one include. Packing, audio, ancillary data, clocks and frame sets
+// have headers of their own.
 
 #include "framewire/diagnostics.hpp"
 #include "framewire/engine.hpp"

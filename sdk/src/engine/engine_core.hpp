@@ -34,7 +34,7 @@ class EngineCore : Pinned {
   ~EngineCore();
 
   /// Parses and checks a URL. It may block.
-  Result<PlannedUrl> plan(std::string_view url, bool listens_by_default,
+  Result<PlannedUrl> plan(std::string_view text, bool listens_by_default,
                           const ConnectionOptions& options);
 
   /// Each of the loops in turn.

@@ -122,8 +122,8 @@ void Loop::turn() {
     stepped = false;
     const Instant due_by = pass == 0 ? now() : Instant::min();
     // By index, since a step may add workers.
-    for (std::size_t index = 0; index < workers_.size();
-         ++index) {  // NOLINT(modernize-loop-convert)
+    // NOLINTNEXTLINE(modernize-loop-convert)
+    for (std::size_t index = 0; index < workers_.size(); ++index) {
       Worker* const worker = workers_[index];
       if (worker == nullptr || (!worker->woken_ && worker->due_ > due_by)) continue;
       worker->woken_ = false;

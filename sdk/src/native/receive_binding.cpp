@@ -148,7 +148,7 @@ Result<void> ReceiveBinding::open(const probe::PacketHeader& header) {
   if (opening.sequence >= kSequenceLimit) return bad_packet("has an impossible sequence number");
   FRAMEWIRE_TRY(check_payload_size(format_, opening.total_bytes));
 
-  Landing& landing = landing_.emplace();
+  Landing& landing = landing_.emplace(Landing{});
   landing.slot = header.slot;
   landing.arrival.sequence = opening.sequence;
   landing.arrival.timestamp = Timestamp(Duration(opening.timestamp_ns));

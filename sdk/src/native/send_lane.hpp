@@ -40,7 +40,7 @@ class SendLane : Pinned {
     std::optional<probe::Seal> seal;
   };
   /// One write, with as much of the cargo as suits it.
-  Result<Written> add_write(RemoteAddress target, const Cargo& cargo);
+  Result<Written> add_write(RemoteAddress target, const Cargo& whole);
   void add_probe_write(RemoteAddress target);
 
   /// Posts what has been added, and frees what has finished.

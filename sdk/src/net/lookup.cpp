@@ -3,6 +3,7 @@
 #include <netdb.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/errors.hpp"
 #include "base/signals.hpp"
@@ -13,13 +14,14 @@ namespace {
 Result<Addresses> in_family_order(Addresses addresses, const Url& url) {
   const FamilyOrder order = url.family;
   const bool wants_ipv4 = order == FamilyOrder::ipv4_first || order == FamilyOrder::ipv4_only;
-  if (order != FamilyOrder::system) {
-    const auto others = std::stable_partition(
-        addresses.begin(), addresses.end(),
-        [&](const SocketAddress& one) { return (one.family() == AF_INET) == wants_ipv4; });
-    if (order == FamilyOrder::ipv4_only || order == FamilyOrder::ipv6_only) {
-      addresses.erase(others, addresses.end());
-    }
+  const auto is_second_choice = [&](const SocketAddress& one) {
+    return order != FamilyOrder::system && (one.family() == AF_INET) != wants_ipv4;
+  };
+  Addresses others;
+  std::copy_if(addresses.begin(), addresses.end(), std::back_inserter(others), is_second_choice);
+  std::erase_if(addresses, is_second_choice);
+  if (order != FamilyOrder::ipv4_only && order != FamilyOrder::ipv6_only) {
+    addresses.insert(addresses.end(), others.begin(), others.end());
   }
   if (addresses.empty()) {
     return fail(Errc::unavailable, "{} has no IPv{} address", url.host, wants_ipv4 ? 4 : 6);

@@ -13,7 +13,8 @@ Route::Route(RouteOwner& owner, PeerId peer)
 }
 
 void Route::add(const Parcel& parcel) {
-  queue_.push({.parcel = {parcel, share(parcel.block)}});
+  const Label& label = parcel;
+  queue_.push({.parcel = {label, share(parcel.block)}});
   const std::size_t newest = queue_.size() - 1;
   if (parcel.revision->number == declined_revision_) return drop(newest, DropReason::declined);
   if (owner_.traits().slow_receiver == SlowReceiver::drop) {

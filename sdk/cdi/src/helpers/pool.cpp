@@ -26,7 +26,8 @@ struct CdiPoolState {
       added.emplace(item, false);
     }
     spare.reserve(is_out.size() + count);
-    for (auto item = added.rbegin(); item != added.rend(); ++item) spare.push_back(item->first);
+    std::transform(added.rbegin(), added.rend(), std::back_inserter(spare),
+                   [](const auto& item) { return item.first; });
     is_out.merge(added);
     return true;
   }

@@ -162,6 +162,7 @@ class Schema::Rules {
   }
 
   [[nodiscard]] const Json& resolved(const Json& rule) const {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every rule lies in the document.
     if (!rule.contains("$ref")) return rule;
     return document.at(Json::json_pointer(rule["$ref"].get<std::string>().substr(1)));
   }

@@ -82,7 +82,11 @@ bool Track::take(Window window, std::vector<Arrival>& target) {
   }
   std::erase_if(held_, [&](const Held& payload) { return lies_in(payload, window); });
   const bool over = ended_ && reach_ < window.end;
-  const bool falls_short = !over && elapsed(covered, window.end) > last_slack_;
+  // Coarse timestamps can put the payload that carries on just past the frame's end.
+  const bool goes_on = std::any_of(held_.begin(), held_.end(), [&](const Held& next) {
+    return next.anchor() >= window.end && elapsed(covered, next.span.start) <= next.slack;
+  });
+  const bool falls_short = !over && !goes_on && elapsed(covered, window.end) > last_slack_;
   return role_ == SetRole::awaited && (hole || falls_short);
 }
 
