@@ -1,5 +1,7 @@
 #include "adapters/tcp/lane_writer.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -11,7 +13,10 @@
 namespace framewire::detail::tcp {
 namespace {
 
-constexpr std::size_t kLentBytesPerStep = std::size_t{1} << 20;
+constexpr std::size_t kLentBytesPerStep = std::size_t{512} << 10;
+/// Bytes that wait in the socket are sent when an acknowledgement comes, on whichever core takes
+/// it: on one host, the receiver's. Keeping few there leaves that work to the sender.
+constexpr int kMostUnsentBytes = 1 << 20;
 constexpr std::size_t kCopiedBytesPerCall = std::size_t{512} << 10;
 constexpr std::size_t kMostGatheredParts = 1024;
 /// Below this, the two further system calls of lending cost more than the copy.
@@ -23,6 +28,8 @@ LaneWriter::LaneWriter(Descriptor socket, Worker& worker, bool may_lend)
     : socket_(std::move(socket)),
       watch_(worker, socket_.get(), Watch::Interest::read_write),
       may_lend_(may_lend) {
+  ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMostUnsentBytes,
+               sizeof kMostUnsentBytes);
   queue_.reserve(64);
   gathered_.reserve(kMostGatheredParts);
 }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "adapters/fabric/endpoint.hpp"
+#include "support/must.hpp"
 
 namespace {
 
@@ -21,14 +22,7 @@ constexpr std::size_t kPacketBytes = 8961;
 constexpr std::size_t kPacketsPerFrame = 580;  // 1080p, 4:2:2 in 10 bits.
 constexpr std::size_t kWindow = 64;
 
-template <typename T>
-T or_exit(Result<T> result) {
-  if (!result) {
-    fmt::print(stderr, "cdi_floor: {}\n", result.error().message());
-    std::_Exit(1);
-  }
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using framewire::test::must;
 
 struct End {
   End(const Library& library, fi_progress progress, std::size_t packets)
@@ -38,9 +32,8 @@ struct End {
     hints->caps = FI_MSG;
     hints->mode = FI_CONTEXT;
     hints->domain_attr->data_progress = progress;
-    domain =
-        or_exit(Domain::open(std::move(or_exit(hints.find("127.0.0.1", "0", FI_SOURCE)).at(0))));
-    endpoint = or_exit(Endpoint::open(*domain, {.completion_entries = kWindow}));
+    domain = must(Domain::open(std::move(must(hints.find("127.0.0.1", "0", FI_SOURCE)).at(0))));
+    endpoint = must(Endpoint::open(*domain, {.completion_entries = kWindow}));
     for (fi_context2& context : contexts) idle.push_back(&context);
   }
 
@@ -55,7 +48,7 @@ struct End {
     for (std::size_t posted = 0, completed = 0; completed < count;) {
       for (; posted < count && !idle.empty() && post(posted, idle.back()); ++posted)
         idle.pop_back();
-      for (const Completion& completion : or_exit(endpoint->completions().read(room))) {
+      for (const Completion& completion : must(endpoint->completions().read(room))) {
         idle.push_back(static_cast<fi_context2*>(completion.op_context));
         ++completed;
       }
@@ -76,21 +69,21 @@ int main(int argc, char** argv) {
   const fi_progress progress =
       argv[1] == std::string("auto") ? FI_PROGRESS_AUTO : FI_PROGRESS_MANUAL;
   const std::size_t frames = std::stoul(argv[2]);
-  const auto library = or_exit(Library::load(""));
+  const auto library = must(Library::load(""));
   End sender(*library, progress, 4 * kPacketsPerFrame);
   End receiver(*library, progress, kWindow);
-  or_exit(sender.endpoint->set_peer(receiver.endpoint->name()));
+  must(sender.endpoint->set_peer(receiver.endpoint->name()));
 
   const auto start = std::chrono::steady_clock::now();
   std::thread receiving([&] {
     receiver.run(frames * kPacketsPerFrame, [&](std::size_t index, fi_context2* context) {
-      return or_exit(receiver.endpoint->receive(receiver.packet(index), nullptr, context));
+      return must(receiver.endpoint->receive(receiver.packet(index), nullptr, context));
     });
   });
   sender.run(frames * kPacketsPerFrame, [&](std::size_t index, fi_context2* context) {
     const iovec piece{sender.packet(index).data(), kPacketBytes};
     void* descriptor = nullptr;
-    return or_exit(sender.endpoint->send({{&piece, 1}, {&descriptor, 1}, context}));
+    return must(sender.endpoint->send({{&piece, 1}, {&descriptor, 1}, context}));
   });
   receiving.join();
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "framewire/framewire.hpp"
+#include "support/must.hpp"
 
 namespace {
 
@@ -21,20 +22,16 @@ using namespace std::chrono_literals;
   std::_Exit(1);
 }
 
-template <typename T>
-T or_give_up(Result<T> result) {
-  if (!result) give_up(result.error().message());
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using framewire::test::must;
 
 void send_frames(Stream& stream, int frames, int rate) {
   const Instant start = std::chrono::steady_clock::now();
   for (int index = 0; index < frames; ++index) {
-    Buffer frame = or_give_up(stream.loan(10s));
+    Buffer frame = must(stream.loan(10s));
     if (frame.is_fresh()) std::fill(frame.bytes().begin(), frame.bytes().end(), std::byte{1});
     frame.bytes().back() = static_cast<std::byte>(index);
     if (rate != 0) std::this_thread::sleep_until(start + Duration(1s) * index / rate);
-    or_give_up(stream.send(std::move(frame), {.timeout = 10s}));
+    must(stream.send(std::move(frame), {.timeout = 10s}));
   }
 }
 
@@ -55,13 +52,13 @@ int main(int argc, char** argv) {
   if (argc != 3) return 2;
   const int frames = std::stoi(argv[1]);
   const int rate = std::stoi(argv[2]);
-  Receiver receiver = or_give_up(Receiver::open(or_give_up(Engine::create()),
-                                                {.from = {"cdi://127.0.0.1:0?provider=sockets"}}));
-  Sender sender = or_give_up(
-      Sender::open(or_give_up(Engine::create()), {.to = {receiver.listening_urls()[0]}}));
-  Stream stream = or_give_up(
-      sender.add_stream({.name = "video", .format = or_give_up(VideoFormat::parse("1080p60"))}));
-  or_give_up(sender.wait_connected(10s));
+  Receiver receiver = must(
+      Receiver::open(must(Engine::create()), {.from = {"cdi://127.0.0.1:0?provider=sockets"}}));
+  Sender sender =
+      must(Sender::open(must(Engine::create()), {.to = {receiver.listening_urls()[0]}}));
+  Stream stream =
+      must(sender.add_stream({.name = "video", .format = must(VideoFormat::parse("1080p60"))}));
+  must(sender.wait_connected(10s));
 
   const auto start = std::chrono::steady_clock::now();
   const std::clock_t cpu_start = std::clock();

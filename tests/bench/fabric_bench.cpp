@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "framewire/framewire.hpp"
+#include "support/must.hpp"
 
 namespace framewire {
 namespace {
@@ -18,14 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-template <typename T>
-T or_exit(Result<T> result) {
-  if (!result) {
-    fmt::print(stderr, "fabric_bench: {}\n", result.error().message());
-    std::exit(1);
-  }
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using framewire::test::must;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -35,16 +29,14 @@ class Pair {
  public:
   Pair(const std::string& url, std::uint64_t payload_bytes, const std::string& library)
       : options_{.libraries = {.libfabric = library}},
-        receiver_(
-            or_exit(Receiver::open(or_exit(Engine::create(options_)),
-                                   {.from = {url}, .on_event = [](const ReceiverEvent&) {}}))),
-        sender_(or_exit(Sender::open(or_exit(Engine::create(options_)),
-                                     {.to = {receiver_.listening_urls().at(0)}}))),
-        stream_(
-            or_exit(sender_.add_stream({.name = "bench", .format = RawFormat{payload_bytes}}))) {
-    or_exit(sender_.wait_connected(10s));
+        receiver_(must(Receiver::open(must(Engine::create(options_)),
+                                      {.from = {url}, .on_event = [](const ReceiverEvent&) {}}))),
+        sender_(must(Sender::open(must(Engine::create(options_)),
+                                  {.to = {receiver_.listening_urls().at(0)}}))),
+        stream_(must(sender_.add_stream({.name = "bench", .format = RawFormat{payload_bytes}}))) {
+    must(sender_.wait_connected(10s));
     for (int count = 0; count < 32; ++count) send(true);
-    or_exit(stream_.flush(10s));
+    must(stream_.flush(10s));
   }
 
   void report_rate(std::uint64_t frames) {
@@ -52,7 +44,7 @@ class Pair {
     const Status received_before = receiver_.status();
     const auto start = Clock::now();
     for (std::uint64_t count = 0; count < frames; ++count) send(false);
-    or_exit(stream_.flush(60s));
+    must(stream_.flush(60s));
     const double seconds = seconds_since(start);
 
     const Status sent = sender_.status();
@@ -83,9 +75,9 @@ class Pair {
 
  private:
   void send(bool fill) {
-    Buffer buffer = or_exit(stream_.loan(10s));
+    Buffer buffer = must(stream_.loan(10s));
     if (fill) std::memset(buffer.bytes().data(), 1, buffer.bytes().size());
-    or_exit(stream_.send(std::move(buffer), {.timeout = 10s}));
+    must(stream_.send(std::move(buffer), {.timeout = 10s}));
   }
 
   EngineOptions options_;

@@ -16,39 +16,33 @@
 #include "adapters/fabric/endpoint.hpp"
 #include "adapters/fabric/offers.hpp"
 #include "framewire/pool.hpp"
+#include "support/must.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
 
 constexpr std::uint32_t kDepth = 8;
 
-template <typename T>
-T or_exit(Result<T> result) {
-  if (!result) {
-    fmt::print(stderr, "fabric_floor: {}\n", result.error().message());
-    std::exit(1);
-  }
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using framewire::test::must;
 
 /// Its frames come from a Pool, so that they lie in the same kind of memory as a stream's.
 struct End {
   End(const Library& library, std::uint64_t frame_bytes) {
     Settings tcp;
     tcp.provider = "tcp";
-    domain = or_exit(Domain::open(or_exit(choose_offer(library, tcp, "127.0.0.1"))));
-    const Pool pool = or_exit(Pool::create({.buffer_bytes = frame_bytes, .depth = kDepth}));
+    domain = must(Domain::open(must(choose_offer(library, tcp, "127.0.0.1"))));
+    const Pool pool = must(Pool::create({.buffer_bytes = frame_bytes, .depth = kDepth}));
     while (frames.size() < kDepth) {
-      const std::span<std::byte> bytes = frames.emplace_back(or_exit(pool.loan())).bytes();
+      const std::span<std::byte> bytes = frames.emplace_back(must(pool.loan())).bytes();
       std::memset(bytes.data(), 1, bytes.size());
-      regions.push_back(or_exit(domain->register_memory(bytes, FI_WRITE | FI_REMOTE_WRITE)));
+      regions.push_back(must(domain->register_memory(bytes, FI_WRITE | FI_REMOTE_WRITE)));
     }
-    endpoint = or_exit(Endpoint::open(*domain, {.completion_entries = 1024}));
+    endpoint = must(Endpoint::open(*domain, {.completion_entries = 1024}));
   }
 
   std::size_t reap() const {
     std::array<Completion, 64> room;
-    return or_exit(endpoint->completions().read(room)).size();
+    return must(endpoint->completions().read(room)).size();
   }
 
   std::unique_ptr<Domain> domain;
@@ -64,7 +58,7 @@ bool write_frame(const End& from, const End& to, std::uint64_t number) {
   const ssize_t status = fi_writedata(
       from.endpoint->get(), bytes.data(), bytes.size(), from.regions[slot].descriptor(), number, 0,
       target.remote_address(to.frames[slot].bytes().data()), target.key(), nullptr);
-  if (status != -FI_EAGAIN) or_exit(from.domain->library().check("cannot write", status));
+  if (status != -FI_EAGAIN) must(from.domain->library().check("cannot write", status));
   return status == 0;
 }
 
@@ -82,10 +76,10 @@ double seconds_to_carry(const End& from, const End& to, std::uint64_t frames) {
 }
 
 void measure(std::uint64_t frame_bytes, std::uint64_t frames, const std::string& path) {
-  const auto library = or_exit(Library::load(path));
+  const auto library = must(Library::load(path));
   const End from(*library, frame_bytes);
   const End to(*library, frame_bytes);
-  or_exit(from.endpoint->set_peer(to.endpoint->name()));
+  must(from.endpoint->set_peer(to.endpoint->name()));
   seconds_to_carry(from, to, 2 * kDepth);
   const double seconds = seconds_to_carry(from, to, frames);
   fmt::print("{{\"gbps\": {}}}\n", static_cast<double>(frames * frame_bytes) * 8e-9 / seconds);

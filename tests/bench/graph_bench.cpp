@@ -8,6 +8,7 @@
 
 #include "framewire/graph/graph.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "support/must.hpp"
 
 namespace {
 
@@ -17,11 +18,7 @@ using std::chrono::steady_clock;
 constexpr int kLinks = 100;
 constexpr std::uint64_t kFrames = 5000;
 
-template <typename T>
-T must(Result<T> result) {
-  if (!result) throw std::runtime_error(std::string(result.error().message()));
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
-}
+using framewire::test::must;
 
 double nanoseconds(Duration time) { return static_cast<double>(time.count()); }
 

@@ -10,7 +10,7 @@
 
 namespace {
 
-using namespace framewire;  // NOLINT(google-build-using-namespace)
+using namespace framewire;
 using namespace std::chrono_literals;
 
 template <typename Action>

@@ -57,7 +57,9 @@ int receive(const std::string& url, std::size_t frames) {
     if (arrival == nullptr) continue;
     if (arrival->payload.bytes().back() != kFilling) return 1;
     const Duration latency = monotonic_now() - arrival->timestamp.time_since_epoch();
-    if (arrival->sequence >= kWarmUpFrames) latencies_us.push_back(latency / 1.0us);
+    if (arrival->sequence >= kWarmUpFrames) {
+      latencies_us.push_back(std::chrono::duration<double, std::micro>(latency).count());
+    }
   }
   if (latencies_us.size() != frames) return 1;
   std::sort(latencies_us.begin(), latencies_us.end());

@@ -2,24 +2,11 @@
 
 #include <gtest/gtest.h>
 
-#include <stdexcept>
-#include <string>
 #include <string_view>
 
-#include "framewire/result.hpp"
+#include "support/must.hpp"
 
 namespace framewire::test {
-
-/// The value of a result. An error ends the test, with its message.
-template <typename T>
-T must(Result<T> result) {
-  if (!result) throw std::runtime_error(std::string(result.error().message()));
-  return *std::move(result);
-}
-
-inline void must(const Result<void>& result) {
-  if (!result) throw std::runtime_error(std::string(result.error().message()));
-}
 
 inline testing::AssertionResult contains(std::string_view text, std::string_view part) {
   if (text.find(part) != std::string_view::npos) return testing::AssertionSuccess();
