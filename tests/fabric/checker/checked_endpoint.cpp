@@ -112,7 +112,7 @@ int CheckedEndpoint::enable() const {
 }
 
 int CheckedEndpoint::get_option(int name, void* value) const {
-  using namespace detail::fabric;: for the option numbers.
+  using namespace detail::fabric;  // For the option numbers.
   const Device& device = domain_.device;
   switch (name) {
     case kOptionMaxMessageBytes: return answer_with(value, domain_.direct ? kMtuBytes : SIZE_MAX);
