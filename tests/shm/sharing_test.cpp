@@ -35,7 +35,7 @@ std::ptrdiff_t open_descriptors() {
 Process peer(const std::string& role, const std::string& url) {
   return Process(
       {std::filesystem::read_symlink("/proc/self/exe").replace_filename("conformance_peer"), role,
-       url, "", "", ""});
+       url, "", "", "", ""});
 }
 
 class SharedMemory : public testing::Test {

@@ -56,7 +56,7 @@ Result<void> check_layout(const VideoFormat& format) {
   if (offered.frame_bytes() != format.frame_bytes()) {
     return fail(Errc::unsupported, "AWS CDI has no padding between rows: leave the strides at 0");
   }
-  if (offered.scan != format.scan) {
+  if (format.scan == Scan::bottom_field_first) {
     return fail(Errc::unsupported,
                 "AWS CDI carries interlaced video only with its top field first");
   }
