@@ -25,7 +25,7 @@ void expect_loopback(const std::string& adapter, const std::string& type,
 }
 
 TEST(CdiProgram, SpeaksCdisWireOverLibfabricByDefault) {
-  expect_loopback("", "SOCKET_LIBFABRIC", "1080");
+  expect_loopback("", "SOCKET_LIBFABRIC", "180");
 }
 TEST(CdiProgram, SpeaksCdisPlainUdp) { expect_loopback("", "SOCKET", "4"); }
 TEST(CdiProgram, IsMovedFromEfaToTcpByTheEnvironment) { expect_loopback("tcp", "EFA", "1080"); }
