@@ -158,7 +158,8 @@ class SendPort final : public Port, Worker {
   }
 
   void go_down(const Departure& departure) {
-    transmitter_->stop();
+    transmitter_->stop(handshake_ && handshake_->phase() == Phase::failed &&
+                       handshake_->failure() == wire::Failure::reset);
     host_.on_down(*transmitter_, departure);
     transmitter_.reset();
   }

@@ -49,7 +49,7 @@ Result<Instant> Transmitter::step(Instant now) {
   FRAMEWIRE_TRY(fill_link(now));
   const std::uint64_t finished_before = writer_->finished();
   const Result<void> polled = writer_->poll(now);
-  settle_finished();
+  settle_up_to(writer_->finished());
   FRAMEWIRE_TRY(polled);
   status_.operations = writer_->queued();
   status_.completions = writer_->finished();
@@ -99,8 +99,8 @@ const std::shared_ptr<Region>& Transmitter::region_of(const wire::PacketParts& p
   return region_;
 }
 
-void Transmitter::settle_finished() {
-  while (!flights_.empty() && flights_.front().end_packet <= writer_->finished()) {
+void Transmitter::settle_up_to(std::uint64_t packets) {
+  while (!flights_.empty() && flights_.front().end_packet <= packets) {
     Flight flight = flights_.pop();
     flight.block.reset();
     flight.feed->release();
@@ -108,9 +108,11 @@ void Transmitter::settle_finished() {
   }
 }
 
-void Transmitter::stop() {
+void Transmitter::stop(bool peer_has_reset) {
+  const std::uint64_t queued = writer_->queued();
   writer_.reset();
   region_.reset();
+  if (peer_has_reset) settle_up_to(queued);
   while (!flights_.empty()) flights_.pop();
 }
 

@@ -25,7 +25,9 @@ class Transmitter final : public Uplink, Pinned {
   Result<Instant> step(Instant now);
 
   /// Closes the link and lets go of every payload, as must be done before it is reported down.
-  void stop();
+  /// A peer that has reset the connection may have had all that was queued whole, which is then
+  /// unconfirmed: it could not tell a repeat, and may have left for good.
+  void stop(bool peer_has_reset);
 
   [[nodiscard]] bool has_sent() const noexcept { return has_sent_; }
   void set_round_trip(Duration round_trip) noexcept { status_.round_trip = round_trip; }
@@ -47,7 +49,7 @@ class Transmitter final : public Uplink, Pinned {
   Result<void> fill_link(Instant now);
   bool begin_payload(Instant now);
   const std::shared_ptr<Region>& region_of(const wire::PacketParts& packet);
-  void settle_finished();
+  void settle_up_to(std::uint64_t packets);
 
   Worker& worker_;
   PathStatus status_;
