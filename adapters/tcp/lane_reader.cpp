@@ -9,30 +9,26 @@
 #include "probe/bytes.hpp"
 
 namespace framewire::detail::tcp {
-namespace {
-
-constexpr std::size_t kReadBytesPerStep = std::size_t{1} << 20;
-
-}  // namespace
 
 LaneReader::LaneReader(Descriptor socket, Worker& worker, Lane lane, const Targets& targets)
     : socket_(std::move(socket)), watch_(worker, socket_.get()), lane_(lane), targets_(targets) {}
 
-Result<void> LaneReader::read(Landing& landing) {
-  for (std::size_t total = 0; watch_.readable && total < kReadBytesPerStep;) {
-    const auto count = read_socket();
+Result<std::size_t> LaneReader::read(Landing& landing, std::size_t most_bytes) {
+  std::size_t total = 0;
+  while (watch_.readable && total < most_bytes) {
+    const auto count = read_socket(most_bytes);
     FRAMEWIRE_TRY(count);
     FRAMEWIRE_TRY(use_read_ahead(landing));
     total += *count;
   }
-  return {};
+  return total;
 }
 
-Result<std::size_t> LaneReader::read_socket() {
+Result<std::size_t> LaneReader::read_socket(std::size_t most_bytes) {
   // All that can be left over is the start of a header.
   const std::size_t kept = unused_.size();
   if (unused_.data() != ahead_.data()) std::copy(unused_.begin(), unused_.end(), ahead_.begin());
-  const std::size_t direct = std::min(missing_.size(), kReadBytesPerStep);
+  const std::size_t direct = std::min(missing_.size(), most_bytes);
   const std::size_t beyond = direct == missing_.size() ? ahead_.size() - kept : 0;
   std::array<iovec, 2> parts{{{missing_.data(), direct}, {&ahead_[kept], beyond}}};
   msghdr message{};

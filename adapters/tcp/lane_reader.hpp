@@ -24,8 +24,8 @@ class LaneReader : Pinned {
     receives_.push({buffer, cookie});
   }
 
-  /// Reads a bounded amount, so that the other lane soon has its turn.
-  Result<void> read(Landing& landing);
+  /// Reads about `most_bytes` at most, so that the other lane has its turn, and returns how many.
+  Result<std::size_t> read(Landing& landing, std::size_t most_bytes);
 
   /// If it has none, the worker is woken when it has.
   [[nodiscard]] bool has_work() const noexcept { return watch_.readable; }
@@ -41,7 +41,7 @@ class LaneReader : Pinned {
   /// Lands the frames that the bytes read ahead hold, or begin.
   Result<void> use_read_ahead(Landing& landing);
   Result<void> begin_frame(Landing& landing);
-  Result<std::size_t> read_socket();
+  Result<std::size_t> read_socket(std::size_t most_bytes);
 
   Descriptor socket_;
   Watch watch_;

@@ -13,10 +13,10 @@
 namespace framewire::detail::tcp {
 namespace {
 
-constexpr std::size_t kLentBytesPerStep = std::size_t{512} << 10;
+constexpr std::size_t kLentBytesPerStep = std::size_t{1} << 20;
 /// Bytes that wait in the socket are sent when an acknowledgement comes, on whichever core takes
 /// it: on one host, the receiver's. Keeping few there leaves that work to the sender.
-constexpr int kMostUnsentBytes = 1 << 20;
+constexpr int kMostUnsentBytes = 256 << 10;
 constexpr std::size_t kCopiedBytesPerCall = std::size_t{512} << 10;
 constexpr std::size_t kMostGatheredParts = 1024;
 /// Below this, the two further system calls of lending cost more than the copy.

@@ -138,8 +138,13 @@ class Receiver final : public SocketPath<ReceivePath, LaneReader> {
   }
 
   Result<void> poll(Landing& landing) override {
-    FRAMEWIRE_TRY(lanes_[Lane::express]->read(landing));
-    return lanes_[Lane::bulk]->read(landing);
+    const auto express_bytes = lanes_[Lane::express]->read(landing, kShortReadBytes);
+    FRAMEWIRE_TRY(express_bytes);
+    polls_since_express_ = *express_bytes > kKeepAliveBytes ? 0 : polls_since_express_ + 1;
+    const bool express_is_in_use = polls_since_express_ < kPollsUntilIdle;
+    FRAMEWIRE_TRY(
+        lanes_[Lane::bulk]->read(landing, express_is_in_use ? kShortReadBytes : kLongReadBytes));
+    return {};
   }
 
   Instant next_poll(Instant now) override {
@@ -152,8 +157,15 @@ class Receiver final : public SocketPath<ReceivePath, LaneReader> {
     lanes_[lane].emplace(std::move(socket), context_.worker, lane, targets_);
   }
 
+  // Long reads carry a tenth more, but would keep the express lane waiting four times as long.
+  static constexpr std::size_t kShortReadBytes = std::size_t{1} << 20;
+  static constexpr std::size_t kLongReadBytes = std::size_t{4} << 20;
+  static constexpr std::size_t kKeepAliveBytes = 256;
+  static constexpr std::uint64_t kPollsUntilIdle = 1000;
+
   Targets targets_;
   std::uint64_t last_key_ = 0;
+  std::uint64_t polls_since_express_ = kPollsUntilIdle;
 };
 
 class TcpAdapter final : public Adapter {

@@ -22,13 +22,17 @@ def ours(bench, video, frames, *options):
     return {"gbps": result["gbps"], **stream["latency_us"], "tx": tx, "rx": rx}
 
 
-def run(bench):
+def throughput(bench):
     for video, size in FRAME_BYTES.items():
         frames = FAST_RUN_BYTES // size
         fast = bench.alternate(bare=lambda: bare(bench, video, frames),
                                ours=lambda: ours(bench, video, frames, "--fast"))
         bench.report(f"{video[:-2]} throughput", fast["ours"]["gbps"], "Gb/s",
                      versus=("bare", fast["bare"]["gbps"]), at_least=0.9)
+
+
+def run(bench):
+    throughput(bench)
     for video in FRAME_BYTES:
         paced = bench.alternate(bare=lambda: bare(bench, video, PACED_FRAMES, 60),
                                 ours=lambda: ours(bench, video, PACED_FRAMES))
