@@ -1,4 +1,7 @@
-"""What a benchmark suite is given. A suite is a file in suites/ with a function `run(bench)`."""
+"""What a benchmark suite is given. A suite is a module in suites/ with a function `run(bench)`.
+
+It may also have `add_arguments(parser)`, and then finds what was given in `bench.options`.
+"""
 
 import json
 import socket
@@ -10,9 +13,10 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 class Bench:
-    def __init__(self, build, rounds):
+    def __init__(self, build, rounds, options=None):
         self.build = build
         self.rounds = rounds
+        self.options = options
         self.suite = ""
         self.rows = []
 
@@ -32,8 +36,7 @@ class Bench:
         for _ in range(self.rounds):
             for name, measure in contestants.items():
                 runs[name].append(measure())
-        return {name: {key: statistics.median(run[key] for run in results) for key in results[0]}
-                for name, results in runs.items()}
+        return {name: medians(results) for name, results in runs.items()}
 
     def report(self, what, value, unit, *, versus=None, at_least=None, at_most=None):
         """Records a figure. With `versus`, a (name, value) pair, the target applies to the ratio."""
@@ -51,6 +54,12 @@ class Bench:
 
     def skip(self, what, why):
         print(f"  {what}: skipped, {why}", flush=True)
+
+
+def medians(runs):
+    """Of each figure, over the runs that have it."""
+    keys = dict.fromkeys(key for run in runs for key in run)
+    return {key: statistics.median(run[key] for run in runs if key in run) for key in keys}
 
 
 def free_port():

@@ -1,0 +1,94 @@
+"""The AWS CDI SDK's cdi_test over libfabric's sockets provider, when CDI_TEST names it.
+
+Its receiver listens wherever the host's name leads, whatever it is told to bind.
+"""
+
+import functools
+import os
+import shutil
+from datetime import datetime
+
+from harness import Bench
+
+from .model import Contestant, Figures, Load, Terms, Unavailable
+from .sandbox import Process, Sandbox, require_isolation
+
+NAME = "AWS CDI"
+# The provider's own threads would spin too, and starve the SDK's on a small machine.
+ENVIRONMENT = {"FI_SOCKETS_PE_WAITTIME": "0"}
+BURST_FRAMES = 8  # With more on their way, its sender runs out of buffers and gives up.
+BURST_RATE = 2000
+AUDIO_RATE = 500
+STARTED, FINISHED = "using rate period", "Last expected payload"
+
+
+def await_words(sandbox: Sandbox, end: Process, words: str) -> datetime:
+    """When its log says that it wrote them."""
+    sandbox.await_that(end, f"say '{words}'", lambda: words in end.output())
+    return datetime.fromisoformat(end.find(rf"^\[(\S+)\].*{words}")[1])
+
+
+def start_ends(sandbox: Sandbox, program: str, load: Load, frames: int,
+               rate: str) -> tuple[Process, Process]:
+    def start(name: str, role: str) -> Process:
+        options = (f"--adapter SOCKET_LIBFABRIC --local_ip 127.0.0.1 -X {role} --bind_ip 127.0.0.1 "
+                   f"--dest_port 23000 --rate {rate} --num_transactions {frames} --keep_alive "
+                   "--tx_timeout 10000000 --buffer_type LINEAR "
+                   f"-S --payload_size {load.frame_bytes} --pattern IGNORE")
+        return sandbox.start(name, "stdbuf", "-oL", program, *options.split())
+
+    receiver = start("its receiver", "--rx RAW")
+    await_words(sandbox, receiver, "to establish a connection")
+    return start("its sender", "--tx RAW --remote_ip 127.0.0.1"), receiver
+
+
+def burst(program: str, load: Load) -> Figures:
+    with Sandbox(load, ENVIRONMENT) as sandbox:
+        sender, receiver = start_ends(sandbox, program, load, BURST_FRAMES, str(BURST_RATE))
+        started, cpu_before = await_words(sandbox, sender, STARTED), sandbox.cpu_seconds()
+        seconds = (await_words(sandbox, receiver, FINISHED) - started).total_seconds()
+        figures = {"gbps": BURST_FRAMES * load.frame_bytes * 8 / seconds / 1e9,
+                   "cpu_ms": (sandbox.cpu_seconds() - cpu_before) * 1000 / BURST_FRAMES,
+                   "peak_mib": sandbox.peak_mib()}
+        latencies(sandbox, receiver, BURST_FRAMES)
+        return figures
+
+
+def latencies(sandbox: Sandbox, receiver: Process, frames: int) -> Figures:
+    """From the last row of its table of statistics, if that counts every frame as received."""
+    sandbox.await_success(receiver)
+    cells = [int(cell) for cell in receiver.find(r"^(\| *\d+ *){11}")[0].split("|")[1:]]
+    received, _, _, _, _, _, p50, _, p99, _, timed = cells
+    if received != frames or timed != frames:
+        raise receiver.failure(f"received {received} and timed {timed} of {frames} frames")
+    return {"p50_us": p50, "p99_us": p99}
+
+
+def paced(program: str, load: Load, frames_a_second: float) -> Figures:
+    frames = max(5, round(frames_a_second * load.seconds))
+    with Sandbox(load, ENVIRONMENT) as sandbox:
+        _, receiver = start_ends(sandbox, program, load, frames,
+                                 f"{max(1, round(frames_a_second * 10))}/10")
+        return latencies(sandbox, receiver, frames)
+
+
+def measure(program: str, load: Load) -> Figures:
+    if not load.is_video:
+        return paced(program, load, AUDIO_RATE)
+    figures = burst(program, load)
+    # Slowly enough that no frame waits for the one before.
+    return figures | paced(program, load, figures["gbps"] * 1e9 / 8 / load.frame_bytes / 1.5)
+
+
+def contestants(_bench: Bench) -> list[Contestant]:
+    program = os.environ.get("CDI_TEST", "")
+    if not shutil.which(program):
+        raise Unavailable("CDI_TEST does not name the AWS CDI SDK's cdi_test")
+    require_isolation("cdi_test")
+    return [Contestant(
+        NAME, Terms.TCP_POLLING, functools.partial(measure, program),
+        uneven="Sockets are its path for testing; its fast path is EFA, which is not measured. Its "
+               f"throughput is that of a burst of {BURST_FRAMES} frames, and its latency that of "
+               "frames paced at two thirds of it, both without a warm-up.",
+        gaps="No figures at full rate for audio: cdi_test only paces, and gives up when it is "
+             f"{BURST_FRAMES} payloads ahead, which is too few to time.")]
