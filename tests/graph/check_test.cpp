@@ -123,6 +123,16 @@ TEST(GraphCheck, LetsTwoHostsListenAtOnePort) {
             "");
 }
 
+TEST(GraphCheck, LetsTwoHostsWriteOnePathButNotOnOneMachine) {
+  const std::string text = graph_text(R"("a": {"type": "record", "path": "x.nut", "host": "a"},
+      "b": {"type": "record", "path": "x.nut", "host": "b"})");
+  const GraphFile whole = GraphFile::parse(text, "");
+  EXPECT_FALSE(whole.has_errors());
+  graph::Graph graph(must(Engine::create()));
+  EXPECT_TRUE(fails_with(whole.build(graph), Errc::invalid_argument, R"(both use "x.nut")"));
+  must(GraphFile::parse(text, "", {.host = "a"}).build(graph));
+}
+
 TEST(GraphCheck, NamesTheNearestHost) {
   EXPECT_TRUE(contains(
       problems_of(graph_text(R"("s": {"type": "bars", "host": "playout"})"), {.host = "playuot"}),
@@ -249,6 +259,14 @@ TEST(GraphCheck, ChecksAndRunsAnApplicationsOwnNode) {
   ASSERT_TRUE(graph.wait(kForever));
   EXPECT_EQ(frames, 30);
   EXPECT_EQ(log, "/graphs/a.txt");
+}
+
+TEST(GraphCheck, AnApplicationsTypeHidesABuiltInOne) {
+  const auto make = [](const graph::Settings&) { return Result(graph::make_discard()); };
+  EXPECT_EQ(problems_of(graph_text(R"("s": {"type": "bars"}, "d": {"type": "file", "mine": 1})",
+                                   R"({"from": "s", "to": "d"})"),
+                        {.node_types = {{"file", R"({"properties": {"mine": {}}})", make}}}),
+            "");
 }
 
 TEST(GraphCheck, RefusesAnApplicationsTypeWithABrokenSchema) {

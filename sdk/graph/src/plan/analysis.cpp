@@ -39,6 +39,9 @@ class Analysis {
     for (const std::size_t node : outline_.order) examine_node(node);
     design_.plan.files = std::move(survey_.files);
     design_.runnable = survey_.runnable;
+    if (reading_.options.host.empty() && !survey_.claims.as_one_machine()) {
+      design_.runnable = survey_.claims.as_one_machine();
+    }
     return std::move(design_);
   }
 

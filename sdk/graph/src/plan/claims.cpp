@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/errors.hpp"
 #include "base/text.hpp"
 
 namespace framewire::detail {
@@ -50,11 +51,19 @@ void Claims::use_file(const std::string& path, bool writes, const Claimant& clai
   if (error) name = path;
   if (path == "-") name = writes ? "standard output" : "standard input";
   const bool exclusive = writes || path == "-";
-  const auto [use, is_new] =
-      files_.try_emplace({claimant.host, name}, FileUse{claimant.title, exclusive});
-  if (is_new || !(exclusive || use->second.exclusive)) return;
-  problems_.error(claimant.place, "{} is used twice: {} has it too",
-                  path == "-" ? name : json::quote(path), use->second.title);
+  const auto rival_in = [&](auto& uses, const auto& key) -> const std::string* {
+    const auto [use, is_new] = uses.try_emplace(key, FileUse{claimant.title, exclusive});
+    return !is_new && (exclusive || use->second.exclusive) ? &use->second.title : nullptr;
+  };
+  const std::string shown = path == "-" ? name : json::quote(path);
+  if (const auto* rival = rival_in(files_, std::pair(claimant.host, name))) {
+    problems_.error(claimant.place, "{} is used twice: {} has it too", shown, *rival);
+  }
+  if (const auto* rival = rival_in(files_of_all_hosts_, name); rival && as_one_machine_) {
+    as_one_machine_ = fail(Errc::invalid_argument,
+                           "{} and {} both use {}, so their hosts cannot run on one machine",
+                           *rival, claimant.title, shown);
+  }
 }
 
 }  // namespace framewire::detail

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "framewire/result.hpp"
 #include "json/problems.hpp"
 #include "net/url.hpp"
 
@@ -24,6 +25,8 @@ class Claims {
 
   void listen(const Url& url, const Claimant& claimant);
   void use_file(const std::string& path, bool writes, const Claimant& claimant);
+  /// The first file that two hosts could not both have, were they to run on one machine.
+  [[nodiscard]] const Result<void>& as_one_machine() const noexcept { return as_one_machine_; }
 
  private:
   struct FileUse {
@@ -35,6 +38,8 @@ class Claims {
   /// By host and port, and then by address.
   std::map<std::pair<std::string, std::string>, std::map<std::string, std::string>> ports_;
   std::map<std::pair<std::string, std::string>, FileUse> files_;
+  std::map<std::string, FileUse> files_of_all_hosts_;
+  Result<void> as_one_machine_;
 };
 
 }  // namespace framewire::detail

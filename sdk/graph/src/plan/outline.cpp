@@ -80,7 +80,7 @@ class NodeReader {
     const bool is_sound =
         schema_.check(value, is_known ? type + "_node" : "node", node.title(), problems);
     node.planned.host = settings.text("host").value_or("");
-    if (built_in_.contains(type)) {
+    if (built_in_.contains(type) && !added_.contains(type)) {
       node.kind = built_in_.at(type);
     } else if (is_known && is_sound) {
       node.kind =
@@ -95,7 +95,7 @@ class NodeReader {
  private:
   void add_type(const graph::NodeType& type) {
     Result<void> added = fail(Errc::invalid_argument, "its name is taken, or it has no function");
-    if (type.make && !built_in_.contains(type.name) && !added_.contains(type.name)) {
+    if (type.make && !added_.contains(type.name)) {
       added = schema_.define_node(type.name + "_node", type.schema);
     }
     if (!added) {
@@ -104,7 +104,7 @@ class NodeReader {
       return;
     }
     added_[type.name] = &type;
-    names_.push_back(type.name);
+    if (!built_in_.contains(type.name)) names_.push_back(type.name);
   }
 
   const Reading& reading_;

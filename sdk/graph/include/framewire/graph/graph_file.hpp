@@ -41,6 +41,7 @@ class FRAMEWIRE_API Settings {
 
 /// A type of node that an application adds to the built-in ones.
 struct NodeType {
+  /// It hides a built-in type of this name, so a release that adds one breaks no application.
   std::string name{};
   /// A JSON Schema of the node's own keys: `{"properties": {...}, "required": [...]}`.
   std::string schema{};
