@@ -3,9 +3,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <net/if.h>
 #include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 
@@ -13,6 +11,7 @@
 
 #include "core/raw_socket.hpp"
 #include "net/lookup.hpp"
+#include "support/own_network.hpp"
 #include "support/process.hpp"
 #include "support/streaming.hpp"
 
@@ -54,7 +53,7 @@ void in_child_process(const std::function<void()>& test) {
 bool enter_private_network(const TemporaryDirectory& directory) {
   write_file(directory / "hosts", "127.0.0.1 both\n::1 both\n127.0.0.1 only-four\n");
   write_file(directory / "resolv.conf", "nameserver 127.0.0.1\noptions timeout:30 attempts:5\n");
-  if (::unshare(CLONE_NEWNS | CLONE_NEWNET | (::geteuid() == 0 ? 0 : CLONE_NEWUSER)) != 0 ||
+  if (!enter_own_network(CLONE_NEWNS) ||
       ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0) {
     return false;
   }
@@ -64,11 +63,7 @@ bool enter_private_network(const TemporaryDirectory& directory) {
       return false;
     }
   }
-  const detail::Descriptor socket(::socket(AF_INET, SOCK_DGRAM, 0));
-  ifreq request{};
-  std::string_view("lo").copy(request.ifr_name, 2);
-  request.ifr_flags = IFF_UP;
-  return ::ioctl(socket.get(), SIOCSIFFLAGS, &request) == 0;
+  return true;
 }
 
 void in_private_network(const std::function<void()>& test) {

@@ -21,8 +21,8 @@ Report::Report(const std::string& path) {
     const auto& latency = stream.at("latency_us");
     streams.push_back({stream.at("name"), stream.at("format"), stream.at("delivered"),
                        stream.at("late"), stream.at("dropped"), stream.at("corrupt"),
-                       stream.at("bytes"), latency.at("p50"), latency.at("p99"),
-                       latency.at("max")});
+                       stream.at("bytes"), latency.at("p50"), latency.at("p99"), latency.at("max"),
+                       stream.at("unconfirmed"), stream.value("node", "")});
   }
 }
 

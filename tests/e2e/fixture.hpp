@@ -21,6 +21,8 @@ struct Report {
     std::string name, format;
     std::uint64_t delivered = 0, late = 0, dropped = 0, corrupt = 0, bytes = 0;
     double p50 = 0, p99 = 0, max = 0;
+    std::uint64_t unconfirmed = 0;
+    std::string node;
   };
   std::string adapter;
   double seconds = 0, gbps = 0;

@@ -21,6 +21,8 @@ Frame tiny_frame(const TrackRef& track, Duration time) {
   return {track, Payload(std::move(buffer)), Timestamp(time)};
 }
 
+using Feed = std::function<void(Context&, const TrackRef& main, const TrackRef& backup)>;
+
 class Processors : public GraphTest {
  protected:
   /// Adds a node that writes down all that reaches it, with timestamps in milliseconds.
@@ -38,7 +40,22 @@ class Processors : public GraphTest {
   }
 
   /// A failover whose two inputs one thread feeds, as the tracks "main" and "backup" renamed.
-  void fail_over(const std::function<void(Context&, const TrackRef&, const TrackRef&)>& script) {
+  /// It judges timestamps by the clock, so a run that the machine has held up is made again.
+  void fail_over(const Feed& script) {
+    for (;;) {
+      Duration took{};
+      try_to_fail_over([&](Context& context, const TrackRef& main, const TrackRef& backup) {
+        const auto start = std::chrono::steady_clock::now();
+        script(context, main, backup);
+        took = std::chrono::steady_clock::now() - start;
+      });
+      if (took < 200ms) return;
+      graph = graph::Graph(must(Engine::create()));
+      heard.clear();
+    }
+  }
+
+  void try_to_fail_over(const Feed& script) {
     add("source", {.run = [script](Context& context) {
           const auto main = context.add_track({.name = "main", .format = kTiny});
           script(context, main, context.add_track({.name = "backup", .format = kTiny}));
@@ -157,6 +174,7 @@ TEST_F(Processors, FailoverSwitchesAndReturnsWithoutRepeatingAFrame) {
     context.emit(tiny_frame(backup, 61ms));
   });
   EXPECT_EQ(heard, "added 20 changed 41 changed 60 ended ");
+  EXPECT_EQ(graph.status().nodes[1].active_input, 0U);
 }
 
 TEST_F(Processors, FailoverStallsOnlyWithoutInputsAndStartsAnewOnAnotherClock) {

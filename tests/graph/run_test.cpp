@@ -1,14 +1,20 @@
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "e2e/fixture.hpp"
 #include "framewire/key.hpp"
+#include "support/own_network.hpp"
 
-// The graphs of configs/ have fixed ports, so each is run by one test.
 namespace framewire::test {
 namespace {
 
 class GraphRun : public Command {
  protected:
+  /// The graphs of configs/ have fixed ports. Where a network of the tests' own is not allowed,
+  /// they still do not meet each other, as each graph has other ports and is run by one test.
+  static void SetUpTestSuite() { enter_own_network(); }
+
   /// A copy in the test's directory, where its relative paths then lead.
   std::string config(const std::string& name) {
     return write(read_file(FRAMEWIRE_CONFIGS "/" + name));
@@ -68,12 +74,16 @@ TEST_F(GraphRun, BarsDrainAtSigterm) {
   graph->wait_for("check: running");
   graph->signal(SIGTERM);
   EXPECT_LE(graph->wait(), 1) << graph->errors();
-  std::vector<std::uint64_t> pictures;  // Sent, received and verified.
+  std::map<std::string, Report::Stream> video;
   for (const Report::Stream& stream : report().streams) {
-    if (stream.name == "video" && stream.delivered != 0) pictures.push_back(stream.delivered);
+    if (stream.name == "video") video[stream.node] = stream;
   }
-  ASSERT_EQ(pictures.size(), 3U) << graph->errors();
-  EXPECT_EQ(pictures, std::vector(3, pictures[0]));
+  // A sender that is stopped waits only a second for word of its last frames.
+  const Report::Stream& sent = video.at("bars -> check (send)");
+  const std::uint64_t received = video.at("bars -> check (receive)").delivered;
+  EXPECT_GE(received, sent.delivered);
+  EXPECT_LE(received, sent.delivered + sent.unconfirmed);
+  EXPECT_EQ(video.at("check").delivered, received);
   expect_nothing_corrupt(report());
 }
 
@@ -111,7 +121,7 @@ TEST_F(GraphRun, TheBackupOfARedundantPairTakesOverAndHandsBack) {
   main.reset();
   air->wait_for("input 2 is on air");
   main = start("main");
-  air->wait_for("input 1 is healthy again");
+  air->wait_for("input 1 is on air");
 
   // A source without an end is waited for even when it was stopped on purpose.
   backup->signal(SIGTERM);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <map>
 
 #include "base/errors.hpp"
@@ -68,13 +69,20 @@ class FailoverNode final : public graph::Node {
     const graph::Input before = choice_.active();
     if (choice_.offer(input, clock())) take_over(before, input);
     if (input != choice_.active()) return {};
+    on_air_ = input;
     const Instant start = now();
     pass(frame, start);
     held_up_ += now() - start;
     return {};
   }
 
+  void describe(graph::NodeStatus& status) const override {
+    if (const graph::Input input = on_air_; input != kNoInput) status.active_input = input;
+  }
+
  private:
+  static constexpr graph::Input kNoInput = ~graph::Input{0};
+
   struct Source {
     std::map<graph::TrackId, graph::TrackRef> tracks;
     bool stalled = false;
@@ -105,10 +113,10 @@ class FailoverNode final : public graph::Node {
 
   void take_over(graph::Input before, graph::Input input) {
     const bool reverts = choice_.is_healthy(before, clock());
-    context_->report(
-        reverts ? LogLevel::info : LogLevel::warning,
-        reverts ? fmt::format("input {} is healthy again, and on air", input + 1)
-                : fmt::format("input {} has no frames; input {} is on air", before + 1, input + 1));
+    context_->report(reverts ? LogLevel::info : LogLevel::warning,
+                     reverts ? fmt::format("input {} is on air, as it is healthy again", input + 1)
+                             : fmt::format("input {} is on air, as input {} has no frames",
+                                           input + 1, before + 1));
     const auto& tracks = sources_[input].tracks;
     for (auto next = outputs_.begin(); next != outputs_.end();) {
       const std::string name = (next++)->first;
@@ -185,6 +193,7 @@ class FailoverNode final : public graph::Node {
   std::map<std::string, Output> outputs_;
   Duration held_up_{};
   bool has_frames_ = false;
+  std::atomic<graph::Input> on_air_ = kNoInput;
 };
 
 }  // namespace

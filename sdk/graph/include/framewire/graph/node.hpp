@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 
@@ -13,7 +12,8 @@
 namespace framewire::graph {
 
 /// A node's view of its graph. It outlives the node, and is safe to call from any thread, though
-/// the calls about one track must come from one thread at a time.
+/// the calls about one track must come from one thread at a time. Only the library derives from it:
+/// later releases may add calls.
 class FRAMEWIRE_API Context {
  public:
   [[nodiscard]] virtual const Engine& engine() const noexcept = 0;
@@ -27,7 +27,8 @@ class FRAMEWIRE_API Context {
   virtual void stall_track(const TrackRef& track, std::string_view cause) = 0;
   /// Tracks that are left when their node finishes end by themselves.
   virtual void end_track(const TrackRef& track) = 0;
-  /// Allocates and copies nothing.
+  /// Allocates and copies nothing. The frame's track must be one that this node has added and not
+  /// ended, even for a frame that it only passes on; any other fails the node.
   virtual void emit(const Frame& frame) = 0;
 
   /// Waits until every node downstream is ready. A source calls it between adding its tracks and
@@ -62,11 +63,8 @@ struct NodeTraits {
   bool survives_stalls = false;
 };
 
-/// Which of a node's links something came by, counted in the order in which they were made.
-using Input = std::size_t;
-
 /// One step of a signal chain. Frames are pushed through a graph on their source's thread, so a
-/// consumer that waits holds its source back. An error from any call fails the node, which then
+/// consumer that waits holds its source back. An error or an exception fails the node, which then
 /// gets no more input, and stops the graph.
 class FRAMEWIRE_API Node {
  public:
@@ -105,7 +103,7 @@ class FRAMEWIRE_API Node {
   virtual void wait_ready() {}
   /// The graph is stopping: wakes whatever waits for something other than the Context.
   virtual void interrupt() noexcept {}
-  /// Adds the node's own account. It must not wait for the node's work.
+  /// Adds the node's own account. It must not throw, or wait for the node's work.
   virtual void describe(NodeStatus& /*status*/) const {}
 };
 

@@ -15,6 +15,7 @@
 
 namespace framewire::graph {
 
+/// Later releases may add states.
 enum class NodeState : std::uint8_t {
   waiting,  ///< No frame has passed yet.
   running,
@@ -70,6 +71,8 @@ struct NodeStatus {
   std::uint64_t pool_bytes = 0;
   Duration active{};                 ///< From its first payload to its last.
   std::optional<double> progress{};  ///< From 0 to 1, for a source of known length.
+  /// The input that it passes on, for a node that chooses one. The others stand by.
+  std::optional<Input> active_input{};
 };
 
 /// Passes a node's tracks to another node by reference.

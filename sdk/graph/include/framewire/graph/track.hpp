@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -35,6 +36,10 @@ struct Track {
 /// It never changes: a new format makes a new one with the same id.
 using TrackRef = std::shared_ptr<const Track>;
 
+/// Which of a node's links something came by, counted from 0 in the order in which they were made.
+using Input = std::size_t;
+
+/// Later releases may add changes, which a node can ignore.
 enum class TrackChange : std::uint8_t {
   added,    ///< Comes before the track's frames.
   changed,  ///< Comes before the first frame with a new format or new attributes.
