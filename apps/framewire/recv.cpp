@@ -12,7 +12,7 @@ Result<void> build_receiver(graph::Graph& graph, const RecvArguments& arguments)
   const LinkArguments& link = arguments.link;
   const auto connection = connection_options(link.security);
   FRAMEWIRE_TRY(connection);
-  graph::ReceiveOptions options{
+  graph::ReceiveNodeOptions options{
       .frames = link.frames, .stay = arguments.stay, .timeout = link.timeout};
   options.receiver.connection = *connection;
   options.receiver.from.push_back(arguments.url);

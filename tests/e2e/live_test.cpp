@@ -79,6 +79,21 @@ TEST_F(Live, AReceiverEndsAfterItsFrames) {
   EXPECT_EQ(Report(received)["video"].delivered, 7U);
 }
 
+TEST_F(Live, AReceiversLastFrameHasItsSound) {
+  // Each picture is followed by its sound, in pieces and in real time.
+  const auto clip = make("clip.nut",
+                         "-f lavfi -i testsrc2=s=96x54:r=10:d=2 -f lavfi -i "
+                         "sine=r=48000:d=2:samples_per_frame=1200 -c:v rawvideo -c:a pcm_s16le");
+  const auto out = directory / "out.nut";
+  listen({out, "--frames", "2"});
+  const Process sender(framewire({"send", clip, url}));
+  ASSERT_EQ(receiver->wait(), 0) << receiver->errors();
+  EXPECT_EQ(pictures(out).size(), 2U);
+  const std::string sound = decode(out, "-f s16le");
+  EXPECT_GE(sound.size(), 2U * 9600);
+  EXPECT_TRUE(decode(clip, "-f s16le").starts_with(sound));
+}
+
 TEST_F(Live, OneSourceReachesSeveralReceivers) {
   listen({"--verify", "--report", received});
   Process other(framewire({"recv", "tcp://127.0.0.1:0", "--verify"}));

@@ -43,7 +43,7 @@ struct Meeting {
 std::unique_ptr<graph::Node> make_sending_end(graph::SendNodeOptions options,
                                               std::shared_ptr<Audience> audience,
                                               std::shared_ptr<const Meeting> meeting);
-std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveOptions options,
+std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveNodeOptions options,
                                                 std::shared_ptr<Meeting> meeting);
 
 }  // namespace framewire::detail

@@ -24,6 +24,7 @@ class FrameLimit {
 
   [[nodiscard]] bool counts(const graph::Track& track) const { return track.name == name_; }
   void count(const graph::Track& track) { count_ += counts(track) ? 1U : 0U; }
+  [[nodiscard]] bool counts_video() const noexcept { return counts_video_; }
   [[nodiscard]] bool reached() const noexcept { return limit_ && count_ >= *limit_; }
 
   [[nodiscard]] double progress() const noexcept {

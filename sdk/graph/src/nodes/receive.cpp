@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <map>
@@ -7,10 +8,12 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "nodes/coverage.hpp"
 #include "nodes/crossing.hpp"
 #include "nodes/frame_limit.hpp"
 #include "nodes/presence.hpp"
 #include "nodes/receive_tally.hpp"
+#include "nodes/silence.hpp"
 
 namespace framewire::detail {
 
@@ -20,13 +23,14 @@ using namespace std::chrono_literals;
 
 /// How often the clock is looked at for stalls and timeouts. Payloads never wait for it.
 constexpr Duration kWatchInterval = 100ms;
-constexpr Duration kStallAfter = 1s;
+/// How long the sound and data of the last frame may take to follow it.
+constexpr Duration kTailTime = 1s;
 
 /// Where no consumer can block, events are handled on the I/O thread, which saves waking another
 /// thread for each payload. Otherwise the node's own thread takes them from the receiver's queue.
 class ReceiveNode final : public graph::Node {
  public:
-  ReceiveNode(graph::ReceiveOptions options, std::shared_ptr<Meeting> meeting)
+  ReceiveNode(graph::ReceiveNodeOptions options, std::shared_ptr<Meeting> meeting)
       : options_(std::move(options)), meeting_(std::move(meeting)), limit_(options_.frames) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
@@ -88,8 +92,15 @@ class ReceiveNode final : public graph::Node {
     ReceiveTally::Row row = 0;
     Instant heard{};
     std::uint64_t lost = 0;
+    Coverage coverage{};
     bool orphaned = false;  // Its sender is gone, so a new stream may take its name.
     bool ended = false;     // With `stay`: kept until it is known whether its sender is leaving.
+  };
+
+  /// The last frame of a limit. Streams travel apart, so what belongs to it may come after it.
+  struct LastFrame {
+    Coverage picture;
+    Instant passed_at;
   };
 
   void work_until(Instant moment) {
@@ -108,10 +119,14 @@ class ReceiveNode final : public graph::Node {
     if (done_) return {};
     // Time spent in a slow consumer is not the sender's silence.
     const Instant time = std::exchange(was_idle_, true) ? now() : handled_at_;
+    if (last_frame_ && time - last_frame_->passed_at >= kTailTime) done_ = true;
+    if (last_frame_) return {};
     for (auto next = inbound_.begin(); next != inbound_.end();) {
       const auto entry = next++;
       const Inbound& inbound = entry->second;
-      if (inbound.orphaned || time - inbound.heard < kStallAfter) continue;
+      const Duration allowed =
+          inbound.ended ? kLeastSilence : silence_allowed(inbound.track->format).value_or(kForever);
+      if (inbound.orphaned || time - inbound.heard < allowed) continue;
       if (inbound.ended) {
         end(entry);
       } else {
@@ -126,24 +141,50 @@ class ReceiveNode final : public graph::Node {
 
   void handle(ReceiverEvent event) {
     const std::lock_guard lock(mutex_);
-    if (limit_.reached()) return;
+    if (last_frame_ && done_) return;
     was_idle_ = false;
     handled_at_ = now();
-    std::visit([this](auto& kind) { take(kind); }, event);
+    if (last_frame_) {
+      std::visit([this](auto& kind) { take_tail(kind); }, event);
+    } else {
+      std::visit([this](auto& kind) { take(kind); }, event);
+    }
+    const auto is_due = [this](const auto& entry) { return lacks_tail(entry.first); };
+    if (last_frame_ && std::none_of(inbound_.begin(), inbound_.end(), is_due)) done_ = true;
     if (done_) finished_.notify_one();
+  }
+
+  [[nodiscard]] bool lacks_tail(StreamId stream) const {
+    const auto entry = inbound_.find(stream);
+    if (entry == inbound_.end() || !limit_.counts_video()) return false;
+    const Inbound& inbound = entry->second;
+    return !inbound.orphaned && !inbound.ended && !inbound.coverage.reaches(last_frame_->picture);
+  }
+
+  void take_tail(ConnectionEvent& event) { take(event); }
+
+  void take_tail(auto& event) {
+    if (lacks_tail(event.stream->id)) take(event);
   }
 
   void take(const auto& /*other*/) {}
 
   void take(Arrival& arrival) {
     Inbound& inbound = inbound_for(*arrival.stream);
+    if (last_frame_ && last_frame_->picture.ends_before(arrival.timestamp)) {
+      inbound.ended = true;
+      return;
+    }
     inbound.heard = handled_at_;
     inbound.orphaned = false;
     tally_.count(inbound.row, arrival, handled_at_);
-    context_->emit({inbound.track, std::move(arrival.payload), arrival.timestamp, arrival.metadata,
-                    std::exchange(inbound.lost, 0)});
+    const graph::Frame frame{inbound.track, std::move(arrival.payload), arrival.timestamp,
+                             arrival.metadata, std::exchange(inbound.lost, 0)};
+    context_->emit(frame);
+    if (!options_.frames) return;
+    inbound.coverage.note(frame);
     limit_.count(*inbound.track);
-    if (limit_.reached()) done_ = true;
+    if (!last_frame_ && limit_.reached()) last_frame_ = {inbound.coverage, now()};
   }
 
   void take(Gap& gap) {
@@ -230,7 +271,7 @@ class ReceiveNode final : public graph::Node {
     inbound_.erase(inbound);
   }
 
-  graph::ReceiveOptions options_;
+  graph::ReceiveNodeOptions options_;
   std::shared_ptr<Meeting> meeting_;
   graph::Context* context_ = nullptr;
   ReceiveTally tally_;
@@ -241,6 +282,7 @@ class ReceiveNode final : public graph::Node {
   std::mutex mutex_;  // Guards what follows, between the I/O thread and the node's own.
   std::condition_variable finished_;
   FrameLimit limit_;
+  std::optional<LastFrame> last_frame_;
   Presence senders_;
   std::map<StreamId, Inbound> inbound_;
   std::map<std::string, StreamId> names_;
@@ -255,13 +297,13 @@ class ReceiveNode final : public graph::Node {
 
 }  // namespace
 
-std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveOptions options,
+std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveNodeOptions options,
                                                 std::shared_ptr<Meeting> meeting) {
   return std::make_unique<ReceiveNode>(std::move(options), std::move(meeting));
 }
 
 }  // namespace framewire::detail
 
-std::unique_ptr<framewire::graph::Node> framewire::graph::make_receive(ReceiveOptions options) {
+std::unique_ptr<framewire::graph::Node> framewire::graph::make_receive(ReceiveNodeOptions options) {
   return detail::make_receiving_end(std::move(options), {});
 }

@@ -42,7 +42,7 @@ constexpr auto kRecordingKinds = std::to_array<RecordingKind>({
 Result<RecordingKind> kind_of(const graph::RecordOptions& options) {
   std::string extension = lower_case(std::filesystem::path(options.path).extension().string());
   if (options.path == "-") extension = ".nut";
-  if (!options.kind.empty()) extension = '.' + lower_case(options.kind);
+  if (!options.extension.empty()) extension = '.' + lower_case(options.extension);
   std::string known;
   for (const RecordingKind& kind : kRecordingKinds) {
     if (kind.extension == extension) return kind;

@@ -38,7 +38,7 @@ class VerifyNode final : public graph::Node {
     }
     const auto verdict = checkers_[track.id].check(frame);
     FRAMEWIRE_TRY(verdict);
-    count(track, *verdict);
+    count(frame, *verdict);
     return {};
   }
 
@@ -53,12 +53,15 @@ class VerifyNode final : public graph::Node {
   }
 
  private:
-  void count(const graph::Track& track, const SignalChecker::Verdict& verdict) {
+  void count(const graph::Frame& frame, const SignalChecker::Verdict& verdict) {
+    const graph::Track& track = *frame.track;
     const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = counts_.try_emplace(track.name);
     graph::StreamCounts& counts = entry->second;
-    if (is_new) counts = {.name = track.name, .format = track.format};
+    if (is_new) counts.name = track.name;
+    if (counts.format != track.format) counts.format = track.format;
     ++counts.delivered;
+    counts.bytes += frame.payload.size_bytes();
     if (!verdict.fault.empty() && counts.corrupt++ == 0) {
       context_->report(LogLevel::warning, fmt::format("stream \"{}\" fails verification: {}",
                                                       track.name, verdict.fault));

@@ -19,7 +19,7 @@ using NodeMaker =
 /// The two ends of a link with `via`.
 struct Crossing {
   graph::SendNodeOptions send;
-  graph::ReceiveOptions receive;
+  graph::ReceiveNodeOptions receive;
   /// Its addresses are other machines', but both ends run here: it crosses loopback instead.
   bool rehearsed = false;
 };

@@ -110,7 +110,7 @@ graph::SendNodeOptions sending_options(const Site& site, const std::vector<std::
 }  // namespace
 
 Forecast examine_receive(const Site& site, const Inputs& /*inputs*/) {
-  graph::ReceiveOptions options{
+  graph::ReceiveNodeOptions options{
       .frames = site.settings.whole<std::uint64_t>("frames"),
       .stay = site.settings.flag("stay").value_or(false),
       .timeout = site.settings.milliseconds("timeout_ms").value_or(kForever),

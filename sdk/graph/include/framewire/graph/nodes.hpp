@@ -42,7 +42,7 @@ FRAMEWIRE_API std::unique_ptr<Node> make_bars(GeneratorOptions options);
 /// Numbered frames as "video", which cost next to nothing to make.
 FRAMEWIRE_API std::unique_ptr<Node> make_pattern(GeneratorOptions options);
 
-struct ReceiveOptions {
+struct ReceiveNodeOptions {
   /// Its `on_event` is the node's own.
   ReceiverOptions receiver{};
   /// End after this many video frames; without video, after this many payloads.
@@ -56,7 +56,7 @@ struct ReceiveOptions {
 };
 
 /// A track for each stream that arrives. Of two streams with one name, the second is "NAME#2".
-FRAMEWIRE_API std::unique_ptr<Node> make_receive(ReceiveOptions options);
+FRAMEWIRE_API std::unique_ptr<Node> make_receive(ReceiveNodeOptions options);
 
 struct SendNodeOptions {
   /// Its `on_event` is the node's own.
@@ -79,8 +79,8 @@ struct RecordOptions {
   /// A .nut, .mkv, .mov, .y4m, .wav, .raw, .png or .riff file, or "-" for NUT on standard output.
   std::string path{};
   bool overwrite = false;
-  /// Such as "nut", where the path does not end in it.
-  std::string kind{};
+  /// Such as "nut", for a path that does not end in it.
+  std::string extension{};
 };
 
 FRAMEWIRE_API std::unique_ptr<Node> make_record(RecordOptions options);
