@@ -33,7 +33,7 @@ Json link_json(const graph::LinkStatus& status) {
   return {{"from", status.link.from},
           {"to", status.link.to},
           {"stream", status.link.stream},
-          {"frames", status.frames},
+          {"payloads", status.frames},
           {"bytes", status.bytes}};
 }
 

@@ -1,6 +1,7 @@
 #include <future>
 
 #include "graph/fixture.hpp"
+#include "nodes/silence.hpp"
 
 namespace framewire::test {
 namespace {
@@ -103,6 +104,77 @@ TEST_F(Runtime, AFailureStopsTheGraphAndEveryNodeStillFinishes) {
   EXPECT_EQ(graph.status().nodes[1].state, NodeState::failed);
   EXPECT_EQ(graph.status().links[1].frames, 1U);
   EXPECT_EQ(finished, 2);
+}
+
+TEST_F(Runtime, PassingOnAnInputsTrackFailsThatNodeAndNotItsConsumer) {
+  must(graph.add("pattern", graph::make_pattern(few_small_frames(3))));
+  add("filter", {.on_frame = [](graph::Context& context, auto, const Frame& frame) {
+        context.emit(frame);
+        return Result<void>();
+      }});
+  must(graph.add("delay", graph::make_delay({})));
+  must(graph.link({"pattern", "filter"}));
+  must(graph.link({"filter", "delay"}));
+  run();
+  EXPECT_TRUE(fails_with(graph.result(), Errc::invalid_argument,
+                         R"("filter" uses a track "video" that it has not added)"));
+  EXPECT_EQ(graph.status().links[1].frames, 0U);
+}
+
+TEST_F(Runtime, AnyExceptionFromAnyCallFailsItsNode) {
+  class Thrower final : public graph::Node {
+    [[nodiscard]] graph::NodeTraits traits() const noexcept override { return {"thrower", true}; }
+    Result<void> open(graph::Context& /*context*/) override { return {}; }
+    void wait_ready() override { throw std::string("not ready"); }
+    void on_inputs_ended() override { throw std::runtime_error("not done"); }
+  };
+  must(graph.add("pattern", graph::make_pattern(few_small_frames(3))));
+  must(graph.add("thrower", std::make_unique<Thrower>()));
+  must(graph.link({"pattern", "thrower"}));
+  run();
+  EXPECT_TRUE(fails_with(graph.result(), Errc::io, "\"thrower\" failed with an unknown exception"));
+}
+
+TEST_F(Runtime, LinksThatPartAndMeetManyTimesDoNotDelayTheStart) {
+  std::string last = "source";
+  must(graph.add(last, graph::make_pattern(few_small_frames(1))));
+  for (int stage = 0; stage < 64; ++stage) {
+    const std::string meeting = std::to_string(stage);
+    must(graph.add(meeting, graph::make_failover({})));
+    for (const std::string& way : {meeting + " left", meeting + " right"}) {
+      must(graph.add(way, graph::make_convert({})));
+      must(graph.link({last, way}));
+      must(graph.link({way, meeting}));
+    }
+    last = meeting;
+  }
+  run();
+  must(graph.result());
+  EXPECT_EQ(graph.status().links.back().frames, 1U);
+}
+
+TEST_F(Runtime, EachTapSeesEveryFrameOnceUntilItIsRemoved) {
+  must(graph.add("source", graph::make_pattern(few_small_frames(5))));
+  for (const char* sink : {"left", "right"}) {
+    add(sink, {});
+    must(graph.link({"source", sink}));
+  }
+  std::vector<int> frames(3);
+  std::vector<graph::TapId> taps;
+  taps.reserve(frames.size());
+  for (int& count : frames) taps.push_back(graph.add_tap([&count](const Frame&) { ++count; }));
+  graph.remove_tap(taps[1]);
+  run();
+  EXPECT_EQ(frames, (std::vector{5, 0, 5}));
+}
+
+TEST(Silence, IsAllowedForLongerInSlowStreamsAndForGoodInSparseOnes) {
+  using namespace std::chrono_literals;
+  EXPECT_EQ(detail::silence_allowed(VideoFormat{.rate = {60, 1}}), 1s);
+  EXPECT_EQ(detail::silence_allowed(VideoFormat{.rate = {1, 2}}), 4s);
+  EXPECT_EQ(detail::silence_allowed(AudioFormat{}), 1s);
+  EXPECT_EQ(detail::silence_allowed(AudioFormat{.max_samples = 96000}), 4s);
+  EXPECT_EQ(detail::silence_allowed(AncillaryFormat{}), std::nullopt);
 }
 
 TEST_F(Runtime, WrongLinksAreRefused) {

@@ -1,4 +1,5 @@
 #include <csignal>
+#include <latch>
 
 #include "framewire/graph/monitor.hpp"
 #include "graph/fixture.hpp"
@@ -15,16 +16,20 @@ TEST_F(MonitorLibrary, LeavesSigpipeAsItFoundIt) {
   EXPECT_EQ(std::signal(SIGPIPE, original), SIG_DFL);
 }
 
-TEST_F(MonitorLibrary, TapSeesEveryFrameOnceHoweverManyLinksTakeIt) {
-  must(graph.add("source", graph::make_pattern(few_small_frames(5))));
-  for (const char* sink : {"left", "right"}) {
-    add(sink, {});
-    must(graph.link({"source", sink}));
-  }
+TEST_F(MonitorLibrary, LeavesTheApplicationsTapAlone) {
+  std::latch watched(1);
+  add("source", {.run = [&watched](graph::Context& context) {
+        watched.wait();
+        context.emit({context.add_track({.name = "data"})});
+        return Result<void>();
+      }});
   int frames = 0;
-  graph.set_tap([&frames](const graph::Frame&) { ++frames; });
-  run();
-  EXPECT_EQ(frames, 5);
+  graph.add_tap([&frames](const graph::Frame&) { ++frames; });
+  must(graph.start());
+  must(must(graph::Monitor::open({.listen = "0"})).watch(graph));
+  watched.count_down();
+  ASSERT_TRUE(graph.wait(kForever));
+  EXPECT_EQ(frames, 1);
 }
 
 TEST_F(MonitorLibrary, DescribesOneGraphThatCameFromNoFile) {

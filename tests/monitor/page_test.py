@@ -6,7 +6,8 @@ import subprocess
 import unittest
 
 from browser import Browser
-from running import AWKWARD_NAME, ROOT, MonitorTest, bars_across, free_url
+from running import (AWKWARD_NAME, FLOWING, ROOT, MonitorTest, bars_across, eventually, free_port,
+                     free_url, main_and_backup)
 
 PICTURE = "document.querySelector('.tile[data-state=running] img')"
 
@@ -20,6 +21,10 @@ class Page(MonitorTest):
     def wait_for_state(self, *states):
         self.page.wait_for(f"{json.dumps(states)}.includes(document.body.dataset.state)")
 
+    def wait_for_texts(self, selector, texts):
+        eventually(lambda: self.page.texts(selector) == texts,
+                   lambda: f"{texts}, but {selector} has {self.page.texts(selector)}")
+
     def wait_for_moving_pictures(self):
         first = self.page.wait_for(f"{PICTURE}.naturalWidth > 0 && {PICTURE}.currentSrc")
         self.page.wait_for(f"{PICTURE}.complete && {PICTURE}.naturalWidth > 0 && "
@@ -28,7 +33,7 @@ class Page(MonitorTest):
     def test_shows_links_pictures_meters_and_latency(self):
         run = self.start(self.write(bars_across()))
         self.page.open(run.url)
-        self.wait_for_state("running")
+        self.wait_for_state(*FLOWING)
         self.wait_for_moving_pictures()
         self.page.wait_for("/^tcp · [0-9.]+ Mb.s$/.test(document.querySelector('.rate').textContent)")
         self.page.wait_for("document.querySelector('.meter').getAttribute('aria-valuenow') > -30")
@@ -56,27 +61,32 @@ class Page(MonitorTest):
 
         source.kill()
         self.wait_for_state("stalled")
-        self.assertEqual(self.page.texts(".link .state"), ["elsewhere", "stalled"])
-        self.assertEqual(self.page.texts(".notice"), ["stalled"])
-        self.page.wait_for("document.querySelector('li.stalled').textContent.includes('silent')")
+        self.wait_for_texts(".link .state", ["elsewhere", "stalled"])
+        self.wait_for_texts(".notice", ["stalled"])
+        self.page.wait_for("[...document.querySelectorAll('li.stalled')]"
+                           ".some((event) => event.textContent.includes('silent'))")
 
         self.start(graph, "--host", "playout")
-        self.wait_for_state("running", "degraded")
+        self.wait_for_state(*FLOWING)
         self.wait_for_moving_pictures()
 
     def test_says_when_the_process_hangs_or_dies_and_finds_the_next(self):
         graph = self.write(bars_across())
-        run = self.start(graph)
+        run = self.start(graph, monitor=str(free_port()))
         self.page.open(run.url)
         for end in (signal.SIGSTOP, signal.SIGKILL):
             self.wait_for_moving_pictures()
             run.process.send_signal(end)
             self.wait_for_state("lost")
-            self.assertEqual(self.page.texts("#state"), ["no contact"])
-            self.assertEqual(self.page.texts("[data-state=running]"), [])
+            self.wait_for_texts("#state", ["no contact"])
+            self.wait_for_texts("[data-state=running]", [])
             run.kill()
             run = self.start(graph, monitor=str(run.port))
         self.wait_for_moving_pictures()
+
+    def test_shows_which_input_is_on_air(self):
+        self.page.open(self.start(self.write(main_and_backup()), "--host", "air").url)
+        self.wait_for_texts(".link .state", ["waiting · off air", "running · on air", "running"])
 
     def test_names_stay_text(self):
         self.page.open(self.start(self.write(bars_across(AWKWARD_NAME))).url)

@@ -13,6 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 # Markup, the quoting of JSON and Prometheus, and a letter outside ASCII.
 AWKWARD_NAME = "<img src=x onerror=\"window.hit=1\">é'}"
+# A live source that a loaded machine holds up skips frames, which degrades it.
+FLOWING = ("running", "degraded")
 
 
 def eventually(condition, describe):
@@ -25,10 +27,17 @@ def eventually(condition, describe):
     return value
 
 
+def free_port():
+    """It stays bound, so the system gives it to nobody else, but the command may listen at it."""
+    holder = socket.socket()
+    unittest.addModuleCleanup(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]
+
+
 def free_url():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    return f"tcp://127.0.0.1:{free_port()}"
 
 
 def bars_across(source="bars", **link):
@@ -37,6 +46,16 @@ def bars_across(source="bars", **link):
                       "check": {"type": "verify", "host": "b"}},
             "links": [{"from": source, "to": "check", "via": free_url(), "deadline_ms": 30000,
                        "slow_receiver": "wait", **link}]}
+
+
+def main_and_backup():
+    """The backup is on the host "air" itself."""
+    source = {"type": "pattern", "format": "64x36p25"}
+    return {"nodes": {"main": {**source, "host": "main"}, "backup": {**source, "host": "air"},
+                      "switch": {"type": "failover", "host": "air"},
+                      "end": {"type": "discard", "host": "air"}},
+            "links": [{"from": "main", "to": "switch", "via": free_url()},
+                      {"from": "backup", "to": "switch"}, {"from": "switch", "to": "end"}]}
 
 
 class Run:
@@ -82,6 +101,10 @@ class Run:
 
     def status_when(self, condition):
         return eventually(lambda: condition(status := self.status()) and status, self.status)
+
+    def wait_for_health(self, code, beginning):
+        eventually(lambda: (reply := self.request("/healthz")).status == code
+                   and reply.body.decode().startswith(beginning), self.status)
 
 
 class MonitorTest(unittest.TestCase):

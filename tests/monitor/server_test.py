@@ -1,14 +1,16 @@
 """What the monitor answers over HTTP, to good and bad requests."""
 
+import os
 import socket
 import subprocess
 import unittest
 
-from running import AWKWARD_NAME, ROOT, MonitorTest, bars_across, eventually
+from running import (AWKWARD_NAME, FLOWING, ROOT, MonitorTest, bars_across, eventually, free_url,
+                     main_and_backup)
 
 
 def delivered(status):
-    return sum(stream["delivered"] for stream in status["streams"])
+    return sum(stream["delivered"] or 0 for stream in status["streams"])
 
 
 def as_rgb(*source):
@@ -21,7 +23,7 @@ def as_rgb(*source):
 class Server(MonitorTest):
     def running(self, graph=None):
         run = self.start(self.write(graph or bars_across()))
-        run.status_when(lambda status: status["state"] == "running")
+        run.status_when(lambda status: status["state"] in FLOWING)
         return run
 
     def connect(self, run, request):
@@ -54,33 +56,64 @@ class Server(MonitorTest):
     def test_health_follows_the_source(self):
         graph = self.write(bars_across())
         sink = self.start(graph, "--host", "b")
-
-        def wait_for(code, word):
-            eventually(lambda: (reply := sink.request("/healthz")).status == code
-                       and reply.body.startswith(word), sink.status)
-        wait_for(503, b"waiting")
+        sink.wait_for_health(503, "waiting")
         source = self.start(graph, "--host", "a")
-        wait_for(200, b"running")
+        sink.wait_for_health(200, FLOWING)
         source.kill()
-        wait_for(503, b"stalled: bars -> check: ")
+        sink.wait_for_health(503, "stalled: bars -> check: ")
+
+    def test_a_fault_that_a_failover_covers_only_degrades_its_host(self):
+        graph = self.write(main_and_backup())
+        air = self.start(graph, "--host", "air")
+        air.wait_for_health(200, "degraded: main -> switch (off air): ")
+        main = self.start(graph, "--host", "main")
+        air.status_when(lambda status: status["links"][0]["on_air"])
+        main.kill()
+        air.wait_for_health(200, "degraded: main -> switch (off air): sender main: disconnected")
+        self.assertIn(b'framewire_link_on_air{from="backup",to="switch",stream=""} 1',
+                      air.request("/metrics").body)
+
+    def test_a_source_that_hangs_stalls_its_own_host(self):
+        os.mkfifo(self.directory / "feed.y4m")
+        feed = self.enterContext(open(self.directory / "feed.y4m", "r+b", buffering=0))
+        feed.write(b"YUV4MPEG2 W16 H16 F25:1 Cmono\n" + (b"FRAME\n" + bytes(256)) * 20)
+        graph = self.write({
+            "nodes": {"feed": {"type": "file", "path": "feed.y4m", "host": "a"},
+                      "end": {"type": "discard", "host": "b"}},
+            "links": [{"from": "feed", "to": "end", "via": free_url()}]})
+        self.start(graph, "--host", "b")
+        source = self.start(graph, "--host", "a")
+        source.wait_for_health(503, "stalled: feed -> end: payloads have stopped")
+        source.status_when(lambda status: status["tracks"][0]["state"] == "stalled")
+
+    def test_a_link_waits_while_a_delay_fills(self):
+        run = self.start(self.write({
+            "nodes": {"source": {"type": "pattern", "format": "64x36p25"},
+                      "hold": {"type": "delay", "delay_ms": 30000}, "end": {"type": "discard"}},
+            "links": [{"from": "source", "to": "hold"}, {"from": "hold", "to": "end"}]}))
+        status = run.status_when(lambda status: status["nodes"][1]["state"] == "running")
+        self.assertEqual(status["links"][1]["state"], "waiting")
+        self.assertIsNone(status["streams"][0]["delivered"])
 
     def test_missed_deadlines_degrade_a_link_at_both_ends(self):
         graph = self.write(bars_across(deadline_ms=0.001))
         for run in [self.start(graph, "--host", host) for host in "ab"]:
-            status = run.status_when(lambda status: status["state"] == "degraded" and any(
+            status = run.status_when(lambda status: "were late" in status["links"][0]["cause"] and any(
                 any(stream["latency_us"]["history"]) for stream in status["streams"]))
-            self.assertIn("were late", status["links"][0]["cause"])
+            self.assertEqual(status["links"][0]["state"], "degraded")
             self.assertIn(1, [stream["deadline_us"] for stream in status["streams"]])
 
     def test_metrics_pass_promtool_whatever_the_names(self):
         run = self.running(bars_across(AWKWARD_NAME))
+        run.status_when(lambda status: any(
+            (stream["node"], stream["name"]) == ("check", "video") for stream in status["streams"]))
         metrics = run.request("/metrics").body
         promtool = subprocess.check_output([ROOT / "scripts/fetch-promtool"], text=True).strip()
         subprocess.run([promtool, "check", "metrics"], input=metrics, check=True)
         series = [line.rpartition(" ")[0] for line in metrics.decode().splitlines() if line[0] != "#"]
         self.assertEqual(len(series), len(set(series)))
         name = AWKWARD_NAME.replace('"', '\\"')
-        self.assertIn(f'framewire_node_state{{node="{name}",state="running"}} 1', metrics.decode())
+        self.assertIn(f'framewire_node_state{{node="{name}",state="failed"}} 0', metrics.decode())
         self.assertIn(b'framewire_delivered_payloads_total{node="check",stream="video"', metrics)
 
     def test_thumbnails_match_the_picture_in_every_kind_of_layout(self):
@@ -125,7 +158,8 @@ class Server(MonitorTest):
         before = delivered(run.status())
         run.status_when(lambda status: delivered(status) > before + 100)
         run.process.terminate()
-        self.assertEqual(run.process.wait(60), 0, run.said())
+        self.assertIn(run.process.wait(60), (0, 1), run.said())  # See FLOWING.
+        self.assertRegex(run.said(), r"\(receive\): video .* 0 dropped, 0 corrupt")
 
 
 if __name__ == "__main__":

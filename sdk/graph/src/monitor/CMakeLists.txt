@@ -11,6 +11,7 @@ endforeach()
 configure_file(page.cpp.in page.cpp @ONLY)
 
 target_sources(framewire-graph PRIVATE
+  health.cpp
   http.cpp
   listener.cpp
   metrics.cpp
@@ -19,6 +20,7 @@ target_sources(framewire-graph PRIVATE
   previews.cpp
   status_json.cpp
   thumbnail.cpp
+  traffic.cpp
   viewers.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 target_link_libraries(framewire-graph PRIVATE PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)

@@ -63,11 +63,12 @@ class Exposition {
 void expose_stream(Exposition& out, const StreamView& stream) {
   const graph::StreamCounts& counts = stream.counts;
   const Labels labels{{"node", stream.node}, {"stream", counts.name}, {"peer", counts.peer}};
+  out.add("dropped_payloads_total", "Payloads that did not arrive.", labels, counts.dropped);
+  out.add("corrupt_payloads_total", "Payloads that failed a check.", labels, counts.corrupt);
+  if (!stream.counts_deliveries) return;
   out.add("delivered_payloads_total", "Payloads delivered, late ones included.", labels,
           counts.delivered);
   out.add("late_payloads_total", "Payloads delivered after their deadline.", labels, counts.late);
-  out.add("dropped_payloads_total", "Payloads that did not arrive.", labels, counts.dropped);
-  out.add("corrupt_payloads_total", "Payloads that failed a check.", labels, counts.corrupt);
   out.add("unconfirmed_payloads_total", "Payloads sent, with no word from the receiver.", labels,
           counts.unconfirmed);
   out.add("delivered_bytes_total", "Bytes of the delivered payloads.", labels, counts.bytes);
@@ -77,7 +78,7 @@ void expose_stream(Exposition& out, const StreamView& stream) {
   if (stream.history.empty()) return;
   out.add("latency_worst_seconds", "The worst latency of the last two minutes.", labels,
           *std::max_element(stream.history.begin(), stream.history.end()));
-  out.add("latency_median_seconds", "The median latency since the stream began.", labels,
+  out.add("latency_p50_seconds", "The median latency since the stream began.", labels,
           counts.latency.p50);
   out.add("latency_p99_seconds", "The 99th percentile of latency since the stream began.", labels,
           counts.latency.p99);
@@ -95,9 +96,12 @@ std::string metrics_text(const graph::Plan& plan, const View& view) {
   }
   for (std::size_t index = 0; index < view.links.size(); ++index) {
     const graph::Link& link = plan.links[index].link;
-    out.add("link_state", "1 for the state that a link is in.",
-            {{"from", link.from}, {"to", link.to}, {"stream", link.stream}},
-            view.links[index].condition.state);
+    const Labels labels{{"from", link.from}, {"to", link.to}, {"stream", link.stream}};
+    const Part& part = view.links[index];
+    out.add("link_state", "1 for the state that a link is in.", labels, part.condition.state);
+    if (!part.on_air) continue;
+    out.add("link_on_air", "1 for the input that a failover passes on.", labels,
+            *part.on_air ? 1.0 : 0.0);
   }
   for (const graph::NodeStatus& node : view.status.nodes) {
     if (node.type != "send" && node.type != "receive") continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <ctime>
+#include <exception>
 #include <thread>
 #include <utility>
 
@@ -49,7 +50,7 @@ class MonitorService {
 
   ~MonitorService() {
     if (graph_ == nullptr) return;
-    graph_->set_tap({});
+    graph_->remove_tap(tap_);
     {
       const std::lock_guard lock(mutex_);
       closing_ = true;
@@ -66,7 +67,7 @@ class MonitorService {
     if (options_.plan.nodes.empty()) options_.plan = monitor::plan_of(graph.status());
     thread_ = std::thread([this, &graph] { run(graph); });
     graph_ = &graph;
-    graph.set_tap([this](const graph::Frame& frame) { previews_.take(frame); });
+    tap_ = graph.add_tap([this](const graph::Frame& frame) { previews_.take(frame); });
     return {};
   }
 
@@ -85,7 +86,7 @@ class MonitorService {
           due = now() + kObserveEvery;
         }
         viewers.serve(due - now());
-      } catch (const std::bad_alloc&) {
+      } catch (const std::exception&) {
         // The graph matters more than its monitor, whose viewers see that nothing answers.
         viewers = monitor::Viewers(listener_.socket.get(), http_);
       }
@@ -141,6 +142,7 @@ class MonitorService {
   monitor::Http http_;
   monitor::Previews previews_;
   graph::Graph* graph_ = nullptr;
+  graph::TapId tap_{};
 
   monitor::View view_;
   std::string json_;  // Of `view_`, once it has been asked for; `metrics_` likewise.

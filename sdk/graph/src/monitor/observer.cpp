@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "monitor/health.hpp"
 #include "nodes/default_deadline.hpp"
 
 namespace framewire::detail::monitor {
@@ -14,19 +15,6 @@ namespace {
 
 /// A lost or late payload shows for this long, so that a glance or a scrape does not miss it.
 constexpr Duration kTroubleShown = std::chrono::seconds(10);
-/// A source that hangs, as on a dead disk, cannot say so itself.
-constexpr Duration kSilenceAllowed = std::chrono::seconds(2);
-
-State state_of(graph::NodeState state) {
-  switch (state) {
-    case graph::NodeState::waiting: return State::waiting;
-    case graph::NodeState::running: return State::running;
-    case graph::NodeState::stalled: return State::stalled;
-    case graph::NodeState::finished: return State::finished;
-    case graph::NodeState::failed: break;
-  }
-  return State::failed;
-}
 
 void add_connections(const graph::NodeStatus& node, Part& part) {
   std::set<std::string> adapters;
@@ -65,7 +53,7 @@ std::vector<graph::StreamCounts> merge_namesakes(const std::vector<graph::Stream
 
 const graph::Track* output_named(const graph::NodeStatus& node, std::string_view name) {
   for (const graph::TrackRef& track : node.outputs) {
-    if (name.empty() || track->name == name) return track.get();
+    if (track->name == name) return track.get();
   }
   return nullptr;
 }
@@ -95,10 +83,7 @@ Observer::Observer(const graph::Plan& plan, Instant began) : plan_(&plan), began
 View Observer::observe(graph::GraphStatus status, Instant now) {
   now_ = now;
   View view{.status = std::move(status), .uptime = now - began_};
-  for (const auto& [link, frames, bytes] : view.status.links) {
-    link_bytes_[{link.from, link.to, link.stream}].note(bytes, now);
-    link_frames_[{link.from, link.to, link.stream}].note(frames, now);
-  }
+  traffic_.note(view.status, now);
   std::map<std::string_view, Seen> seen;  // A node that runs elsewhere reads as remote.
   std::map<Key, StreamTrend> kept;
   for (const graph::NodeStatus& node : view.status.nodes) {
@@ -106,23 +91,18 @@ View Observer::observe(graph::GraphStatus status, Instant now) {
   }
   streams_ = std::move(kept);
 
-  const auto weigh = [&view](std::string_view name, const Condition& condition) {
-    const std::string_view cause =
-        condition.cause.empty() ? to_string(condition.state) : condition.cause;
-    view.health.worsen({condition.state, fmt::format("{}: {}", name, cause)});
-  };
-  // Links come first, as the cause of a stall is nearly always found at one.
   for (const graph::PlannedLink& link : plan_->links) {
-    view.links.push_back(link.via.empty()
-                             ? local_link(link.link, seen[link.link.from])
-                             : join_ends(seen[link.send_node].part, seen[link.receive_node].part));
-    weigh(link.link.from + " -> " + link.link.to, view.links.back().condition);
+    Part& part = view.links.emplace_back(
+        link.via.empty() ? traffic_.part_of(link.link, seen[link.link.from].status)
+                         : join_ends(seen[link.send_node].part, seen[link.receive_node].part));
+    Seen& to = seen[link.link.to];
+    const graph::Input input = to.inputs++;
+    if (to.status != nullptr && to.status->active_input) {
+      part.on_air = to.status->active_input == input;
+    }
   }
-  for (const graph::PlannedNode& node : plan_->nodes) {
-    view.nodes.push_back(seen[node.name].part);
-    weigh(node.name, view.nodes.back().condition);
-  }
-  if (view.health.state <= State::running) view.health.cause.clear();
+  for (const graph::PlannedNode& node : plan_->nodes) view.nodes.push_back(seen[node.name].part);
+  view.health = health_of(*plan_, view);
   return view;
 }
 
@@ -146,6 +126,7 @@ Part Observer::observe_node(const graph::NodeStatus& node, View& view,
           {State::degraded, fmt::format("payloads of \"{}\" were {}", counts.name, what)});
     }
     StreamView& stream = view.streams.emplace_back(StreamView{node.name, std::move(counts)});
+    stream.counts_deliveries = crosses || stream.counts.delivered != 0;
     if (!crosses) continue;
     *part.bits_per_second += 8 * trend.bytes.per_second();
     trend.latency.note(stream.counts.recent_latency, now_);
@@ -162,20 +143,6 @@ void Observer::infer_deadline(const graph::NodeStatus& node, graph::StreamCounts
   counts.deadline = link->second->deadline;
   const graph::Track* track = output_named(node, counts.name);
   if (!counts.deadline && track != nullptr) counts.deadline = default_deadline(*track);
-}
-
-Part Observer::local_link(const graph::Link& link, const Seen& from) const {
-  const Key key{link.from, link.to, link.stream};
-  const auto bytes = link_bytes_.find(key);
-  if (from.status == nullptr || bytes == link_bytes_.end()) return {};
-  Part part{.condition = {state_of(from.status->state), from.status->cause},
-            .bits_per_second = 8 * bytes->second.per_second()};
-  if (part.condition.state == State::running &&
-      output_named(*from.status, link.stream) != nullptr &&
-      !link_frames_.at(key).grew_since(now_ - kSilenceAllowed)) {
-    part.condition.worsen({State::stalled, "no payload has passed for 2 s"});
-  }
-  return part;
 }
 
 }  // namespace framewire::detail::monitor

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <vector>
 
+#include "monitor/traffic.hpp"
 #include "monitor/trend.hpp"
 #include "monitor/view.hpp"
 
@@ -30,20 +31,19 @@ class Observer {
   struct Seen {
     const graph::NodeStatus* status = nullptr;
     Part part{};
+    graph::Input inputs = 0;  // How many of the plan's links have led to it so far.
   };
   using Key = std::tuple<std::string, std::string, std::string>;
 
   Part observe_node(const graph::NodeStatus& node, View& view, std::map<Key, StreamTrend>& kept);
   void infer_deadline(const graph::NodeStatus& node, graph::StreamCounts& counts) const;
-  [[nodiscard]] Part local_link(const graph::Link& link, const Seen& from) const;
 
   const graph::Plan* plan_;
   Instant began_;
   Instant now_{};
   std::map<std::string, const graph::PlannedLink*> by_receive_node_;
   std::map<Key, StreamTrend> streams_;  // By node, name and peer.
-  std::map<Key, Growth> link_bytes_;    // By their two ends and stream.
-  std::map<Key, Growth> link_frames_;
+  Traffic traffic_;
 };
 
 }  // namespace framewire::detail::monitor

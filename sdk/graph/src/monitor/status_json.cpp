@@ -33,29 +33,37 @@ Json link_json(const graph::PlannedLink& link, const Part& part) {
                           {"to", printable(link.link.to)},
                           {"stream", printable(link.link.stream)},
                           {"via", printable(link.via)},
+                          {"on_air", part.on_air ? Json(*part.on_air) : Json()},
                           {"send_node", printable(link.send_node)},
                           {"receive_node", printable(link.receive_node)}});
 }
 
 Json stream_json(const StreamView& stream) {
   const graph::StreamCounts& counts = stream.counts;
+  const auto if_counted = [&](std::uint64_t count) {
+    return stream.counts_deliveries ? Json(count) : Json();
+  };
+  // A stream that crosses no transport has no latency, which is not a latency of 0.
+  const auto if_measured = [&](Duration latency) {
+    return counts.latency.max != Duration::zero() ? microseconds(latency) : Json();
+  };
   Json history = Json::array();
   for (const auto& latency : stream.history) history.push_back(microseconds(latency));
   return {{"node", printable(stream.node)},
           {"name", printable(counts.name)},
           {"peer", printable(counts.peer)},
           {"format", printable(framewire::to_string(counts.format))},
-          {"delivered", counts.delivered},
+          {"delivered", if_counted(counts.delivered)},
           {"late", counts.late},
           {"dropped", counts.dropped},
           {"corrupt", counts.corrupt},
           {"unconfirmed", counts.unconfirmed},
-          {"bytes", counts.bytes},
+          {"bytes", if_counted(counts.bytes)},
           {"deadline_us", microseconds(counts.deadline)},
           {"latency_us",
-           {{"p50", microseconds(counts.latency.p50)},
-            {"p99", microseconds(counts.latency.p99)},
-            {"max", microseconds(counts.latency.max)},
+           {{"p50", if_measured(counts.latency.p50)},
+            {"p99", if_measured(counts.latency.p99)},
+            {"max", if_measured(counts.latency.max)},
             {"history", std::move(history)}}}};
 }
 

@@ -26,6 +26,17 @@ constexpr std::string_view to_string(State state) noexcept {
   return "unknown";
 }
 
+constexpr State state_of(graph::NodeState state) noexcept {
+  switch (state) {
+    case graph::NodeState::waiting: return State::waiting;
+    case graph::NodeState::running: return State::running;
+    case graph::NodeState::stalled: return State::stalled;
+    case graph::NodeState::finished: return State::finished;
+    case graph::NodeState::failed: break;
+  }
+  return State::failed;
+}
+
 struct Condition {
   State state = State::remote;
   std::string cause{};
@@ -40,6 +51,7 @@ struct Part {
   Condition condition{};
   std::string adapter{};  ///< Empty unless it has a connection.
   std::optional<double> bits_per_second{};
+  std::optional<bool> on_air{};  ///< For a link to a node that has chosen one of its inputs.
 };
 
 /// One stream at a running node, with what only watching it can tell.
@@ -48,6 +60,8 @@ struct StreamView {
   graph::StreamCounts counts{};
   /// The worst latency of each second, oldest first. Empty unless it crosses a transport.
   std::vector<std::optional<Duration>> history{};
+  /// Sources and recorders count only what they have found wrong.
+  bool counts_deliveries = false;
 };
 
 /// All that the monitor says about one moment.

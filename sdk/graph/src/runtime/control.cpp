@@ -71,17 +71,4 @@ std::vector<graph::Event> GraphControl::events() const {
   return {events_.begin(), events_.end()};
 }
 
-void GraphControl::set_tap(std::function<void(const graph::Frame&)> tap) {
-  has_tap_ = false;  // Readers stop coming, so the lock is soon had.
-  const std::lock_guard lock(tap_mutex_);
-  tap_.swap(tap);
-  has_tap_ = static_cast<bool>(tap_);
-}
-
-void GraphControl::show_tap(const graph::Frame& frame) {
-  if (!has_tap_) return;
-  const std::shared_lock lock(tap_mutex_);
-  if (tap_) tap_(frame);
-}
-
 }  // namespace framewire::detail

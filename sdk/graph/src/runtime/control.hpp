@@ -4,10 +4,10 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <shared_mutex>
 #include <vector>
 
 #include "framewire/graph/graph.hpp"
+#include "runtime/taps.hpp"
 
 namespace framewire::detail {
 
@@ -35,8 +35,7 @@ class GraphControl {
   void publish(graph::Event event);
   [[nodiscard]] std::vector<graph::Event> events() const;
 
-  void set_tap(std::function<void(const graph::Frame&)> tap);
-  void show_tap(const graph::Frame& frame);
+  Taps& taps() noexcept { return taps_; }
 
  private:
   Engine engine_;
@@ -47,9 +46,7 @@ class GraphControl {
   std::mutex interrupt_mutex_;  // Never taken by what a node calls with a lock of its own held.
   std::vector<graph::Node*> opened_;
 
-  std::atomic<bool> has_tap_ = false;  // Spares a graph without one the lock.
-  std::shared_mutex tap_mutex_;
-  std::function<void(const graph::Frame&)> tap_;
+  Taps taps_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -118,9 +118,11 @@ void Graph::stop() noexcept { runtime_->control.stop(); }
 bool Graph::wait(Duration timeout) { return runtime_->control.wait_finished(timeout); }
 Result<void> Graph::result() const { return runtime_->control.result(); }
 
-void Graph::set_tap(std::function<void(const Frame&)> tap) {
-  runtime_->control.set_tap(std::move(tap));
+TapId Graph::add_tap(std::function<void(const Frame&)> tap) {
+  return runtime_->control.taps().add(std::move(tap));
 }
+
+void Graph::remove_tap(TapId tap) { runtime_->control.taps().remove(tap); }
 
 GraphStatus Graph::status() const {
   GraphStatus status{.events = runtime_->control.events()};

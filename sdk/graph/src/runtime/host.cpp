@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <exception>
+#include <set>
+#include <type_traits>
 #include <utility>
 
 #include "base/errors.hpp"
@@ -23,9 +25,15 @@ template <typename Call>
 void NodeHost::guarded(Call call) {
   Result<void> result;
   try {
-    result = call();
+    if constexpr (std::is_void_v<decltype(call())>) {
+      call();
+    } else {
+      result = call();
+    }
   } catch (const std::exception& exception) {
     result = fail(Errc::io, "node \"{}\" failed: {}", name_, exception.what());
+  } catch (...) {
+    result = fail(Errc::io, "node \"{}\" failed with an unknown exception", name_);
   }
   if (result) return;
   state_.fail(result.error());
@@ -63,15 +71,14 @@ bool NodeHost::start() {
 
 void NodeHost::launch(bool run) {
   if (!opened_) return;
-  if (open_inputs_ == 0 && traits_.has_inputs) node_->on_inputs_ended();
-  if (!run || !traits_.has_thread) {
-    release();
-    return;
-  }
-  thread_ = std::thread([this] {
+  if (open_inputs_ == 0 && traits_.has_inputs) guarded([this] { node_->on_inputs_ended(); });
+  const auto work = [this] {
     guarded([this] { return node_->run(); });
     release();
-  });
+  };
+  // The system may have no thread to give.
+  if (run && traits_.has_thread) guarded([&] { thread_ = std::thread(work); });
+  if (!thread_.joinable()) release();
 }
 
 void NodeHost::join() {
@@ -84,23 +91,27 @@ TrackRef NodeHost::add_track(graph::Track track) {
 }
 
 TrackRef NodeHost::change_track(graph::Track track) {
+  if (!owns(&track)) return std::make_shared<const graph::Track>(std::move(track));
   return publish(std::move(track), TrackChange::changed);
 }
 
 void NodeHost::stall_track(const TrackRef& track, std::string_view cause) {
-  if (state_.stall(track->id, cause)) announce(track, TrackChange::stalled, cause);
+  if (owns(track.get()) && state_.stall(track->id, cause)) {
+    announce(track, TrackChange::stalled, cause);
+  }
 }
 
 void NodeHost::end_track(const TrackRef& track) {
   {
     const std::lock_guard lock(outputs_mutex_);
-    if (outputs_.erase(track->id) == 0) return;
+    if (!track || outputs_.erase(track->id) == 0) return;
   }
   state_.forget(track->id);
   announce(track, TrackChange::ended);
 }
 
 void NodeHost::emit(const graph::Frame& frame) {
+  if (!owns(frame.track.get())) return;
   if (state_.flowed(frame.track->id)) announce(frame.track, TrackChange::resumed);
   for (Edge* edge : edges_) {
     if (!edge->carries(*frame.track)) continue;
@@ -108,13 +119,21 @@ void NodeHost::emit(const graph::Frame& frame) {
     edge->bytes.fetch_add(frame.payload.size_bytes(), std::memory_order_relaxed);
     edge->consumer->take_frame(edge->input, frame);
   }
-  control_.show_tap(frame);  // Last, so that it adds nothing to the frame's latency.
+  control_.taps().show(frame);  // Last, so that it adds nothing to the frame's latency.
 }
 
+// Each is asked once: the ways to a node double wherever links part and meet again.
 bool NodeHost::wait_for_consumers() {
-  for (Edge* edge : edges_) {
-    edge->consumer->node_->wait_ready();
-    if (!edge->consumer->wait_for_consumers()) return false;
+  std::set<const NodeHost*> asked;
+  for (std::vector<const NodeHost*> pending{this}; !pending.empty() && !stopping();) {
+    const NodeHost* producer = pending.back();
+    pending.pop_back();
+    for (const Edge* edge : producer->edges_) {
+      NodeHost* consumer = edge->consumer;
+      if (!asked.insert(consumer).second) continue;
+      consumer->guarded([consumer] { consumer->node_->wait_ready(); });
+      pending.push_back(consumer);
+    }
   }
   return !stopping();
 }
@@ -127,6 +146,20 @@ void NodeHost::report(ConnectionState peer, std::string text) {
   const bool healthy = peer == ConnectionState::connected || peer == ConnectionState::finished;
   const LogLevel level = healthy ? LogLevel::info : LogLevel::warning;
   control_.publish({.node = name_, .level = level, .connection = peer, .text = std::move(text)});
+}
+
+// Consumers would get a frame of a track that they have never been told of.
+bool NodeHost::owns(const graph::Track* track) {
+  if (track != nullptr) {
+    const std::lock_guard lock(outputs_mutex_);
+    if (outputs_.contains(track->id)) return true;
+  }
+  guarded([&] {
+    return fail(Errc::invalid_argument,
+                "node \"{}\" uses a track \"{}\" that it has not added, or has ended", name_,
+                track != nullptr ? track->name : "");
+  });
+  return false;
 }
 
 TrackRef NodeHost::publish(graph::Track track, TrackChange change) {
@@ -166,7 +199,7 @@ void NodeHost::end_input() {
   {
     const std::lock_guard lock(input_mutex_);
     if (--open_inputs_ != 0) return;
-    node_->on_inputs_ended();
+    guarded([this] { node_->on_inputs_ended(); });
   }
   release();
 }

@@ -65,6 +65,8 @@ class NodeHost final : public graph::Context {
  private:
   template <typename Call>
   void guarded(Call call);
+  /// Fails the node if the track is not one of its outputs.
+  bool owns(const graph::Track* track);
   graph::TrackRef publish(graph::Track track, graph::TrackChange change);
   void announce(const graph::TrackRef& track, graph::TrackChange change,
                 std::string_view cause = {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -21,8 +22,11 @@ struct GraphOptions {
   std::function<void(const Event&)> on_event{};
 };
 
-/// Runs linked nodes. Build it and start() it on one thread. stop() is safe from any thread at any
-/// time, and the other calls once start() has returned.
+/// Names a tap within its graph. Never reused.
+enum class TapId : std::uint64_t {};
+
+/// Runs linked nodes. Build it and start() it on one thread. stop() and the taps' calls are safe
+/// from any thread at any time, and the other calls once start() has returned.
 class FRAMEWIRE_API Graph {
  public:
   explicit Graph(Engine engine, GraphOptions options = {});
@@ -52,8 +56,10 @@ class FRAMEWIRE_API Graph {
   [[nodiscard]] GraphStatus status() const;
 
   /// Shows `tap` every frame that a node puts out, on that node's thread, so it must not block,
-  /// throw or call the graph. The tap that it replaces is not called once this has returned.
-  void set_tap(std::function<void(const Frame&)> tap);
+  /// throw or call the graph.
+  TapId add_tap(std::function<void(const Frame&)> tap);
+  /// The tap is not called once this has returned.
+  void remove_tap(TapId tap);
 
  private:
   std::unique_ptr<detail::GraphRuntime> runtime_;

@@ -37,7 +37,7 @@ class FRAMEWIRE_API Monitor {
   ~Monitor();
 
   /// Begins to serve, once. The graph must have started, and must outlive the monitor without
-  /// being moved. The monitor takes the graph's tap.
+  /// being moved.
   Result<void> watch(Graph& graph);
 
   /// Such as "http://127.0.0.1:8080/".

@@ -69,7 +69,8 @@ function drawLink(link, from, to, lane) {
   const [level, middle] = y1 === y2 ? [x1, (x1 + x2) / 2] : [bend, x2 - 72];
   const adapter = link.via ? link.adapter || link.via.match(/^(\w+):\/\//)?.[1] : 'local';
   const flowing = link.state === 'running' || link.state === 'degraded';
-  return svg('g', { class: 'link', 'data-state': link.state },
+  const role = { true: 'on air', false: 'off air' }[link.on_air];
+  return svg('g', { class: 'link', 'data-state': link.state, 'data-on-air': link.on_air },
     svg('title', {}, joined(link.via, link.stream, link.cause)),
     svg('path', {
       class: 'wire',
@@ -77,7 +78,7 @@ function drawLink(link, from, to, lane) {
     }),
     svg('path', { class: 'lamp', d: `M${x2} ${y2}l-11 -6v12z` }),
     label('rate', middle, y2 - 8, joined(adapter, flowing && rate(link.bits_per_second))),
-    label('state', middle, y2 + 16, joined(stateWord(link), shorten(link.stream, 10))));
+    label('state', middle, y2 + 16, joined(stateWord(link), role, shorten(link.stream, 10))));
 }
 
 // Sorts things that belong to a running node in the order in which the signal passes them.
