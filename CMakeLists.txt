@@ -1,27 +1,27 @@
 cmake_minimum_required(VERSION 3.25)
-project(framewire VERSION 0.1.0 LANGUAGES C CXX
+project(framewire VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "Uncompressed video, audio and ancillary data between programs and hosts")
 
 option(FRAMEWIRE_BUILD_APPS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMEWIRE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(FRAMEWIRE_BUILD_FUZZERS "Build the libFuzzer programs, in place of the tests" OFF)
-option(FRAMEWIRE_WITH_FFMPEG "Build the libraries that need FFmpeg" ON)
+option(FRAMEWIRE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(FRAMEWIRE_WITH_FFMPEG "Build what needs FFmpeg, if it is found" ON)
+option(FRAMEWIRE_WITH_LIBFABRIC "Build the efa and fabric adapters, if libfabric is found" ON)
+option(FRAMEWIRE_WITH_RDMA_CORE "Build the verbs adapter, if rdma-core is found" ON)
 option(FRAMEWIRE_WERROR "Treat warnings as errors" OFF)
 set(FRAMEWIRE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/conventions.cmake)
-
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-find_package(fmt REQUIRED)
-find_package(OpenSSL 3 REQUIRED)
+include(cmake/dependencies.cmake)
+include(cmake/install.cmake)
 
 # probe/, sdk/src/ and adapters/ add their sources to this. Tests of internals link it directly;
 # everything else links the shared library, which exports the public API alone.
 add_library(framewire_internal STATIC)
 framewire_strict(framewire_internal)
-target_include_directories(framewire_internal PUBLIC . sdk/include sdk/src)
-target_link_libraries(framewire_internal PUBLIC fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(framewire_internal PUBLIC .)
+target_link_libraries(framewire_internal PUBLIC framewire_helpers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(probe)
 add_subdirectory(sdk)
@@ -33,6 +33,11 @@ endif()
 if(FRAMEWIRE_BUILD_FUZZERS)
   add_subdirectory(tests/fuzz)
 elseif(FRAMEWIRE_BUILD_TESTS)
+  enable_language(C)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(FRAMEWIRE_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/debian.cmake)
 endif()

@@ -1,4 +1,5 @@
-if(FRAMEWIRE_WITH_FFMPEG)
+if(FRAMEWIRE_WITH_GRAPHS)
   add_subdirectory(framewire)
 endif()
 add_subdirectory(cdi_test)
+add_subdirectory(examples)

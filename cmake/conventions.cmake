@@ -20,6 +20,13 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
                                     ${FRAMEWIRE_CCACHE})
   endif()
+else()
+  # project() gives our version to a parent that has none, and its packages would carry it.
+  if(NOT DEFINED ${CMAKE_PROJECT_NAME}_VERSION OR ${CMAKE_PROJECT_NAME}_VERSION STREQUAL "")
+    foreach(part "" _MAJOR _MINOR _PATCH _TWEAK)
+      unset(CMAKE_PROJECT_VERSION${part} CACHE)
+    endforeach()
+  endif()
 endif()
 
 if(FRAMEWIRE_SANITIZE)
@@ -39,13 +46,21 @@ function(framewire_strict target)
 endfunction()
 
 # A versioned shared library, also known as framewire::<alias>, with its public headers in include/.
+# Hidden visibility does not hide the standard library's templates; the version script does.
+#   framewire_library(TARGET ALIAS EXPORTS VERSION_SCRIPT SOURCES ...)
 function(framewire_library target alias)
-  add_library(${target} SHARED ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" EXPORTS SOURCES)
+  add_library(${target} SHARED ${arg_SOURCES})
   add_library(framewire::${alias} ALIAS ${target})
   framewire_strict(${target})
-  target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC
                              $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${arg_EXPORTS})
+  target_link_options(${target} PRIVATE -Wl,--version-script=${script})
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION}
-                        SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME ${alias})
+                        SOVERSION ${PROJECT_VERSION_MAJOR} EXPORT_NAME ${alias} LINK_DEPENDS ${script})
+  # A parent project builds only the libraries that it links.
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT FRAMEWIRE_INSTALL)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()

@@ -45,9 +45,16 @@ endif()
 
 if(FRAMEWIRE_WITH_FFMPEG)
   add_subdirectory(av)
+endif()
+if(FRAMEWIRE_WITH_GRAPHS)
   add_subdirectory(graph)
   if(FRAMEWIRE_BUILD_APPS)
     add_subdirectory(e2e)
     add_subdirectory(monitor)
   endif()
+endif()
+
+# A sanitizer's libraries cannot be linked by an ordinary program.
+if(FRAMEWIRE_INSTALL AND FRAMEWIRE_BUILD_APPS AND FRAMEWIRE_WITH_GRAPHS AND NOT FRAMEWIRE_SANITIZE)
+  add_subdirectory(install)
 endif()

@@ -13,7 +13,7 @@ target_sources(framewire_internal PRIVATE
   udp_socket.cpp
   udp_writer.cpp
 )
-if(FRAMEWIRE_LIBFABRIC_INCLUDE_DIR)
+if(FRAMEWIRE_WITH_LIBFABRIC)
   target_sources(framewire_internal PRIVATE
     fabric_port.cpp
     fabric_provider.cpp

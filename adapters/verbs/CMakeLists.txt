@@ -1,12 +1,3 @@
-# Only rdma-core's headers are needed here: its libraries are loaded at run time.
-find_path(FRAMEWIRE_VERBS_INCLUDE_DIR infiniband/verbs.h)
-find_path(FRAMEWIRE_RDMACM_INCLUDE_DIR rdma/rdma_cma.h)
-if(NOT FRAMEWIRE_VERBS_INCLUDE_DIR OR NOT FRAMEWIRE_RDMACM_INCLUDE_DIR)
-  message(NOTICE "rdma-core's headers (libibverbs-dev, librdmacm-dev) are missing: "
-                 "building without the verbs adapter")
-  return()
-endif()
-
 target_include_directories(framewire_internal SYSTEM PUBLIC
                            ${FRAMEWIRE_VERBS_INCLUDE_DIR} ${FRAMEWIRE_RDMACM_INCLUDE_DIR})
 target_compile_definitions(framewire_internal PRIVATE FRAMEWIRE_HAS_VERBS)

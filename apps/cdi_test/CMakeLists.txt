@@ -15,9 +15,8 @@ add_executable(framewire-cdi-test
   stream_check.cpp
   tally.cpp
   transmit.cpp
-  values.cpp
-  ${PROJECT_SOURCE_DIR}/sdk/src/base/text.cpp)
+  values.cpp)
 framewire_strict(framewire-cdi-test)
-# sdk/src is here for the small helpers of base/; the linker allows nothing else of it.
-target_include_directories(framewire-cdi-test PRIVATE ${PROJECT_SOURCE_DIR}/sdk/src)
-target_link_libraries(framewire-cdi-test PRIVATE framewire fmt::fmt Threads::Threads)
+target_link_libraries(framewire-cdi-test PRIVATE framewire framewire_helpers Threads::Threads)
+
+framewire_install_program(framewire-cdi-test MANUAL framewire-cdi-test.1)

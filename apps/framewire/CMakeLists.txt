@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_executable(framewire-command
   check.cpp
@@ -14,13 +13,18 @@ add_executable(framewire-command
   send.cpp
   session.cpp
   signals.cpp
-  summary.cpp
-  ${PROJECT_SOURCE_DIR}/sdk/src/base/text.cpp)
+  summary.cpp)
 set_target_properties(framewire-command PROPERTIES OUTPUT_NAME framewire)
 framewire_strict(framewire-command)
-# sdk/src is here for the small helpers of base/; the linker allows nothing else of it.
-target_include_directories(framewire-command PRIVATE ${PROJECT_SOURCE_DIR}/sdk/src)
-target_link_libraries(framewire-command PRIVATE framewire-graph PkgConfig::AVUTIL CLI11::CLI11
-                      nlohmann_json::nlohmann_json fmt::fmt Threads::Threads)
+target_link_libraries(framewire-command PRIVATE framewire-graph framewire_helpers CLI11::CLI11
+                      PkgConfig::FRAMEWIRE_AVUTIL nlohmann_json::nlohmann_json Threads::Threads)
 # Arguments are parsed once, and optimising the parser would take half of the program's build.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+framewire_install_program(framewire-command MANUAL framewire.1)
+if(FRAMEWIRE_INSTALL)
+  install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+          RENAME framewire COMPONENT tools)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/framewire
+          COMPONENT tools FILES_MATCHING PATTERN *.json)
+endif()

@@ -1,6 +1,6 @@
-pkg_check_modules(AVUTIL REQUIRED IMPORTED_TARGET GLOBAL libavutil>=57.28)
-
-framewire_library(framewire-av av src/formats.cpp src/to_frame.cpp src/to_payload.cpp)
-# sdk/src is here for the header-only helpers of base/; the linker allows nothing else of it.
-target_include_directories(framewire-av PRIVATE ../src)
-target_link_libraries(framewire-av PUBLIC framewire PkgConfig::AVUTIL PRIVATE fmt::fmt)
+framewire_library(framewire-av av EXPORTS framewire.map
+  SOURCES src/formats.cpp src/to_frame.cpp src/to_payload.cpp)
+target_link_libraries(framewire-av PUBLIC framewire PkgConfig::FRAMEWIRE_AVUTIL
+                      PRIVATE framewire_helpers)
+framewire_install_library(framewire-av GROUP ffmpeg REQUIRES framewire libavutil
+                          DESCRIPTION "FFmpeg's frames as Framewire's payloads, without a copy")

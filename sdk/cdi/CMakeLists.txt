@@ -1,4 +1,4 @@
-framewire_library(cdisdk cdi
+framewire_library(cdisdk cdi EXPORTS cdisdk.map SOURCES
   src/common/boundary.cpp
   src/common/log.cpp
   src/common/segments.cpp
@@ -26,6 +26,7 @@ framewire_library(cdisdk cdi
   src/media/baseline_reader.cpp
   src/media/baseline_writer.cpp
   src/payload_calls.cpp)
-# sdk/src is here for the header-only helpers of base/; the linker allows nothing else of it.
-target_include_directories(cdisdk PRIVATE src ../src)
-target_link_libraries(cdisdk PRIVATE framewire fmt::fmt Threads::Threads)
+target_include_directories(cdisdk PRIVATE src)
+target_link_libraries(cdisdk PRIVATE framewire framewire_helpers Threads::Threads)
+framewire_install_library(cdisdk GROUP core HEADERS_IN framewire/cdi
+                          DESCRIPTION "The C API of the AWS CDI SDK, on Framewire")

@@ -1,15 +1,10 @@
-pkg_check_modules(FFMPEG REQUIRED IMPORTED_TARGET libavformat>=59.27 libavcodec libswscale
-                  libswresample)
-find_package(nlohmann_json REQUIRED)
-find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
-
 # The published schema is the one that the library checks against.
 set(schema_file ${PROJECT_SOURCE_DIR}/configs/graph.schema.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${schema_file})
 file(READ ${schema_file} GRAPH_SCHEMA)
 configure_file(src/json/schema_text.cpp.in schema_text.cpp @ONLY)
 
-framewire_library(framewire-graph graph
+framewire_library(framewire-graph graph EXPORTS framewire.map SOURCES
   src/convert/audio_converter.cpp
   src/convert/pixel_choice.cpp
   src/convert/scaler.cpp
@@ -69,17 +64,17 @@ framewire_library(framewire-graph graph
   src/signals/frame_pool.cpp
   src/signals/pattern.cpp
   src/signals/tone.cpp
-  ${CMAKE_CURRENT_BINARY_DIR}/schema_text.cpp
-  ../src/base/text.cpp
-  ../src/net/url.cpp)
-# sdk/src is here for the small helpers of base/ and the URL parser; the linker allows no more.
-target_include_directories(framewire-graph PRIVATE src ../src)
+  ${CMAKE_CURRENT_BINARY_DIR}/schema_text.cpp)
+target_include_directories(framewire-graph PRIVATE src)
 target_link_libraries(framewire-graph PUBLIC framewire
-                      PRIVATE framewire-av PkgConfig::FFMPEG fmt::fmt nlohmann_json::nlohmann_json
-                              Threads::Threads)
-target_include_directories(framewire-graph SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR})
+                      PRIVATE framewire-av framewire_helpers PkgConfig::FRAMEWIRE_FFMPEG
+                              nlohmann_json::nlohmann_json Threads::Threads)
+target_include_directories(framewire-graph SYSTEM PRIVATE ${FRAMEWIRE_VALIJSON_INCLUDE_DIR})
 # Without exceptions valijson aborts on a bad schema. Full optimisation only doubles its build time.
 set_source_files_properties(src/json/schema.cpp PROPERTIES
                             COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1 COMPILE_OPTIONS -Og)
 
 add_subdirectory(src/monitor)
+
+framewire_install_library(framewire-graph GROUP ffmpeg REQUIRES framewire
+                          DESCRIPTION "Framewire's graphs of files, generators and transports")

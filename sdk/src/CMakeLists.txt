@@ -1,3 +1,10 @@
+# Small helpers without state, of which each library and program links a private copy: the headers
+# of base/, text and the URL parser. The linker keeps all but the core from the rest of sdk/src.
+add_library(framewire_helpers STATIC base/text.cpp net/url.cpp)
+framewire_strict(framewire_helpers)
+target_include_directories(framewire_helpers PUBLIC . ../include)
+target_link_libraries(framewire_helpers PUBLIC fmt::fmt)
+
 target_sources(framewire_internal PRIVATE
   adapter/registrations.cpp
   base/errors.cpp
@@ -5,7 +12,6 @@ target_sources(framewire_internal PRIVATE
   base/locked_memory.cpp
   base/random.cpp
   base/shared_library.cpp
-  base/text.cpp
   connection/leaving_ports.cpp
   connection/names.cpp
   connection/peer_tracker.cpp
@@ -36,7 +42,6 @@ target_sources(framewire_internal PRIVATE
   net/socket_channel.cpp
   net/sockets.cpp
   net/system_network.cpp
-  net/url.cpp
   receiver/admission.cpp
   receiver/delay_line.cpp
   receiver/inbound_stream.cpp

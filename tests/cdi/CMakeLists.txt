@@ -5,7 +5,7 @@ framewire_test(cdi_protocol_test
           reassembler_test.cpp
   LIBRARIES framewire_internal)
 
-if(FRAMEWIRE_LIBFABRIC_INCLUDE_DIR)
+if(FRAMEWIRE_WITH_LIBFABRIC)
   framewire_test(cdi_wire_test
     SOURCES aws_sdk_test.cpp efa_test.cpp fabric_link_test.cpp refusals_test.cpp
             streaming_test.cpp unruly_peer_test.cpp

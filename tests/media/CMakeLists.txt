@@ -1,5 +1,3 @@
-find_package(hwy REQUIRED)
-
 framewire_test(media_test
   SOURCES ancillary_test.cpp audio_test.cpp format_test.cpp packing_test.cpp riff_test.cpp
           delay_line_test.cpp frame_set_test.cpp over_tcp_test.cpp time_test.cpp

@@ -26,7 +26,6 @@ target_sources(framewire_internal PRIVATE
   video_text.cpp
 )
 
-find_package(hwy 1.0 REQUIRED)
 target_link_libraries(framewire_internal PRIVATE hwy::hwy)
 # The file includes itself once for each instruction set.
 set_source_files_properties(packing/kernels.cpp TARGET_DIRECTORY framewire_internal

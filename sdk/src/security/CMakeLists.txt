@@ -1,5 +1,3 @@
-find_path(FRAMEWIRE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-
 target_include_directories(framewire_internal SYSTEM PRIVATE ${FRAMEWIRE_XXHASH_INCLUDE_DIR})
 target_link_libraries(framewire_internal PRIVATE OpenSSL::SSL OpenSSL::Crypto)
 target_sources(framewire_internal PRIVATE

@@ -1,6 +1,3 @@
-pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
-pkg_check_modules(PROMETHEUS REQUIRED IMPORTED_TARGET GLOBAL prometheus-cpp-core)
-
 # Each file of the page becomes a raw string in the library.
 set(PAGE_FILES "")
 foreach(name index.html monitor.css monitor.js dom.js events.js graph.js latency.js tiles.js)
@@ -23,4 +20,5 @@ target_sources(framewire-graph PRIVATE
   traffic.cpp
   viewers.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
-target_link_libraries(framewire-graph PRIVATE PkgConfig::HTTPLIB PkgConfig::PROMETHEUS)
+target_link_libraries(framewire-graph PRIVATE PkgConfig::FRAMEWIRE_HTTPLIB
+                                              PkgConfig::FRAMEWIRE_PROMETHEUS)

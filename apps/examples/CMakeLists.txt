@@ -1,0 +1,5 @@
+foreach(example frame_set_receiver receiver scatter_gather_sender sender)
+  add_executable(example_${example} ${example}.cpp)
+  framewire_strict(example_${example})
+  target_link_libraries(example_${example} PRIVATE framewire::framewire)
+endforeach()
