@@ -15,6 +15,12 @@ std::uint64_t Ledger::seed_of(const std::string& name, std::uint64_t sequence) {
   return std::hash<std::string>()(name) + sequence;
 }
 
+bool Ledger::is_intact(const Slice& slice) {
+  const PlaneLayout luma = std::get<VideoFormat>(slice.stream->format).layout().planes[0];
+  return test::matches(slice.payload.bytes().first(slice.lines * luma.stride_bytes),
+                       seed_of(slice.stream->name, slice.sequence));
+}
+
 void Ledger::on_added(StreamId id, const std::string& name, SlowReceiver policy) {
   names_[id] = name;
   accounts_[name].policy = policy;
@@ -30,6 +36,13 @@ void Ledger::on_sent(StreamId id, std::uint64_t sequence, const Format& format,
 
 void Ledger::on_abandoned(StreamId id, std::uint64_t sequence) {
   accounts_[names_[id]].payloads.at(sequence).abandoned = true;
+}
+
+void Ledger::on_removed(StreamId id) { accounts_[names_[id]].end_is_heard = steady_; }
+
+void Ledger::on_fault() {
+  steady_ = false;
+  for (auto& [name, account] : accounts_) account.end_is_heard = false;
 }
 
 void Ledger::on_new_sender() {
@@ -76,10 +89,7 @@ void Ledger::on_event(const ReceiverEvent& event) {
   if (const auto* gap = std::get_if<Gap>(&event)) return on_gap(*gap);
   if (const auto* change = std::get_if<StreamEvent>(&event)) return on_stream_event(*change);
   if (const auto* slice = std::get_if<Slice>(&event)) {
-    const PlaneLayout luma = std::get<VideoFormat>(slice->stream->format).layout().planes[0];
-    return expect(test::matches(slice->payload.bytes().first(slice->lines * luma.stride_bytes),
-                                seed_of(slice->stream->name, slice->sequence)),
-                  "a slice's lines have landed");
+    return expect(is_intact(*slice), "a slice's lines have landed");
   }
   const auto& change = std::get<ConnectionEvent>(event);
   expect(std::exchange(receiver_states_[change.peer], change.state) != change.state,
@@ -120,6 +130,10 @@ void Ledger::on_stream_event(const StreamEvent& event) {
   expect(!view.ended, "nothing follows a stream's end");
   view.format = event.stream->format;
   view.ended = event.change == StreamChange::ended;
+  const Account& account = accounts_.at(event.stream->name);
+  if (view.ended && account.end_is_heard && view.next) {
+    expect(*view.next == account.payloads.size(), "a gap names a stream's last lost payloads");
+  }
 }
 
 void Ledger::advance(const StreamInfo& stream, std::uint64_t first, std::uint64_t count) {

@@ -19,7 +19,10 @@ class Ledger {
   /// A payload's bytes follow from seed_of().
   void on_sent(StreamId id, std::uint64_t sequence, const Format& format, std::uint64_t bytes);
   void on_abandoned(StreamId id, std::uint64_t sequence);
+  void on_removed(StreamId id);
   static std::uint64_t seed_of(const std::string& name, std::uint64_t sequence);
+  /// Whether the lines that a slice shows are those that were sent.
+  static bool is_intact(const Slice& slice);
 
   void on_event(const SenderEvent& event);
   void on_event(const ReceiverEvent& event);
@@ -28,6 +31,9 @@ class Ledger {
   void on_sender_closing() { closing_ = true; }
   void on_new_sender();
   void on_new_receiver();
+  /// From here until the next fault, all that the sender says reaches the receiver.
+  void on_steady() { steady_ = true; }
+  void on_fault();
 
   [[nodiscard]] std::uint64_t open_payloads() const { return open_payloads_; }
   [[nodiscard]] std::uint64_t arrivals() const { return arrivals_; }
@@ -48,6 +54,7 @@ class Ledger {
     SlowReceiver policy{};
     std::vector<Entry> payloads{};
     bool closed_early = false;
+    bool end_is_heard = false;  // It was removed while steady, and no fault has followed.
   };
 
   /// A stream as the current receiver has seen it.
@@ -69,6 +76,7 @@ class Ledger {
   ConnectionState sender_state_ = ConnectionState::connecting;
   std::map<PeerId, ConnectionState> receiver_states_;
   bool closing_ = false;
+  bool steady_ = false;
   std::uint64_t open_payloads_ = 0;
   std::uint64_t arrivals_ = 0;
 };

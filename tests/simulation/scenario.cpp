@@ -120,7 +120,7 @@ void Scenario::stop_receiver(bool killed) {
   observe();
   stop(receiving_);
   receiver_.reset();
-  release_held(0);
+  release_held();
   ledger_.on_new_receiver();
 }
 
@@ -134,6 +134,7 @@ void Scenario::act() {
   if (source->sliced) {
     go_on_slicing(*source, false);
   } else if (choice == 20 || choice == 21) {
+    ledger_.on_removed(source->stream.id());
     sources_.erase(source);
   } else if (choice > 21 && choice < 26) {
     const bool video = std::holds_alternative<VideoFormat>(source->stream.format());
@@ -173,7 +174,7 @@ void Scenario::send(Source& source) {
   const std::span<std::byte> bytes = buffer->bytes();
   test::fill(bytes, Ledger::seed_of(source.name, source.next));
   SendOptions options;
-  if (world_.one_in(3)) options.deadline = world_.up_to(20ms);
+  if (world_.one_in(3)) options.deadline = world_.up_to(world_.one_in(2) ? 2ms : 20ms);
   if (world_.one_in(10)) options.send_at = world_.now() + world_.up_to(10ms);
 
   Result<std::uint64_t> sequence = source.next;
@@ -207,6 +208,7 @@ void Scenario::go_on_slicing(Source& source, bool finish) {
 }
 
 void Scenario::cause_fault() {
+  ledger_.on_fault();
   // What is down comes back sooner than the next thing fails.
   if (!sender_) return start_sender();
   if (!receiver_) return start_receiver();
@@ -230,9 +232,11 @@ void Scenario::cause_fault() {
   }
 }
 
-void Scenario::release_held(std::size_t keep) {
-  for (; held_.size() > keep; held_.pop_front()) {
-    const Arrival& arrival = held_.front();
+void Scenario::release_held() {
+  for (const Slice& slice : std::exchange(held_slices_, {})) {
+    expect(Ledger::is_intact(slice), "a held slice does not change");
+  }
+  for (const Arrival& arrival : std::exchange(held_, {})) {
     expect(test::matches(arrival.payload, Ledger::seed_of(arrival.stream->name, arrival.sequence)),
            "a held payload does not change");
   }
@@ -250,6 +254,7 @@ void Scenario::recover_and_drain() {
   }
   for (int round = 0; round < 20 && (round == 0 || !sender_->flush({})); ++round) pass(260ms);
   expect(ledger_.open_payloads() == 0, "every payload completes");
+  for (const Source& source : sources_) ledger_.on_removed(source.stream.id());
   stop_sender(false);
   pass(110ms);
 }
@@ -272,8 +277,9 @@ void Scenario::observe() {
   while (auto event = receiver_ ? receiver_->next() : std::nullopt) {
     ledger_.on_event(*event);
     if (auto* arrival = std::get_if<Arrival>(&*event)) held_.push_back(std::move(*arrival));
+    if (auto* slice = std::get_if<Slice>(&*event)) held_slices_.push_back(std::move(*slice));
   }
-  if (!consumer_stalled_) release_held(0);
+  if (!consumer_stalled_) release_held();
   while (const auto event = sender_ ? sender_->next() : std::nullopt) ledger_.on_event(*event);
 }
 
@@ -293,6 +299,7 @@ void Scenario::check_times() {
   } else if (both_run && !any_cut && calm > 250ms) {
     expect(state == ConnectionState::connected && ledger_.senders_connected() == 1,
            "a peer is connected within 250 ms of its return");
+    ledger_.on_steady();
   } else if (both_run && any_cut && !is_cut_off() && calm > 1300ms) {
     expect(state == ConnectionState::degraded, "a lost path shows as degraded");
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <list>
+#include <vector>
 
 #include "simulation/ledger.hpp"
 #include "simulation/simulated_adapter.hpp"
@@ -53,7 +53,7 @@ class Scenario {
   void send(Source& source);
   void go_on_slicing(Source& source, bool finish);
   void cause_fault();
-  void release_held(std::size_t keep);
+  void release_held();
   void recover_and_drain();
 
   void say(std::string_view who, std::string_view what) const;
@@ -77,7 +77,8 @@ class Scenario {
   std::optional<Receiver> receiver_;
   std::list<Source> sources_;
   int streams_made_ = 0;
-  std::deque<Arrival> held_;
+  std::vector<Arrival> held_;
+  std::vector<Slice> held_slices_;
   bool consumer_stalled_ = false;
   Instant last_change_;  // Of the wires or the programs.
 };

@@ -12,6 +12,10 @@ using detail::Operation;
 
 namespace {
 
+/// A connection's first packets have the numbers that its successor would use too, but for the
+/// epoch.
+constexpr std::size_t kStragglersPerConnection = 16;
+
 void require(bool holds, const char* rule) {
   if (!holds) throw std::runtime_error(std::string("the core broke an adapter's rule: ") + rule);
 }
@@ -87,7 +91,10 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
     fabric.receivers[address_] = this;
   }
 
-  void shut_down() noexcept override { fabric_.receivers.erase(address_); }
+  void shut_down() noexcept override {
+    fabric_.receivers.erase(address_);
+    if (!first_packets_.empty()) fabric_.stragglers = std::move(first_packets_);
+  }
 
   Result<void> post_receive(Lane lane, std::span<std::byte> buffer,
                             const detail::Registration& registration,
@@ -99,6 +106,7 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
   }
 
   Result<void> poll(detail::Landing& landing) override {
+    if (!fabric_.stragglers.empty() && world_.one_in(8)) take_straggler();
     for (const auto& report : std::exchange(landed_, {})) report(landing);
     return {};
   }
@@ -108,12 +116,8 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
     worker_.wake();
     if (operation.kind == Operation::Kind::packet) {
       require(!posted_[lane].empty(), "a packet finds a receive");
-      const auto [buffer, cookie] = posted_[lane].front();
-      posted_[lane].pop_front();
-      std::copy(bytes.begin(), bytes.end(), buffer.begin());
-      landed_.emplace_back([lane, cookie = cookie, size = bytes.size()](detail::Landing& landing) {
-        landing.on_packet(lane, cookie, size);
-      });
+      if (first_packets_.size() < kStragglersPerConnection) first_packets_.push_back({lane, bytes});
+      fill_receive(lane, bytes);
       return true;
     }
     auto* const target = reinterpret_cast<std::byte*>(operation.target.address);
@@ -129,6 +133,24 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
   }
 
  private:
+  void fill_receive(Lane lane, const std::vector<std::byte>& bytes) {
+    const auto [buffer, cookie] = posted_[lane].front();
+    posted_[lane].pop_front();
+    std::copy(bytes.begin(), bytes.end(), buffer.begin());
+    landed_.emplace_back([lane, cookie = cookie, size = bytes.size()](detail::Landing& landing) {
+      landing.on_packet(lane, cookie, size);
+    });
+  }
+
+  /// Only within a poll, so that its receive is posted again before a packet with credit needs it.
+  void take_straggler() {
+    const Straggler& straggler = fabric_.stragglers.back();
+    if (posted_[straggler.lane].empty()) return;
+    fill_receive(straggler.lane, straggler.bytes);
+    fabric_.stragglers.pop_back();
+  }
+
+  std::vector<Straggler> first_packets_;
   detail::PerLane<std::deque<std::pair<std::span<std::byte>, std::uint32_t>>> posted_;
   std::vector<std::function<void(detail::Landing&)>> landed_;
 };

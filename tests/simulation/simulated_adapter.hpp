@@ -8,6 +8,12 @@ namespace framewire::simulation {
 class SimulatedSender;
 class SimulatedReceiver;
 
+/// A copy of a packet that outlives its connection.
+struct Straggler {
+  detail::Lane lane{};
+  std::vector<std::byte> bytes;
+};
+
 /// A device that reads and writes memory by itself, late and in any order, like EFA's.
 struct Fabric {
   detail::Capabilities capabilities;
@@ -22,6 +28,8 @@ struct Fabric {
   std::map<std::uint64_t, SimulatedSender*> senders{};
   std::map<std::uint64_t, SimulatedReceiver*> receivers{};
   std::uint64_t last_address = 0;
+  /// From the last connection that ended. Each turns up at some later one.
+  std::vector<Straggler> stragglers{};
 
   /// Makes one sender's path report an error.
   void break_a_path(World& world);

@@ -32,7 +32,7 @@ class SimulatedChannel final : public detail::Channel {
 
   ~SimulatedChannel() override {
     own_->reader = nullptr;
-    host_.world.carry(port_, {}, [other = other_] {
+    host_.world.carry(port_, lag_, [other = other_] {
       other->closed = true;
       other->wake();
     });
@@ -53,10 +53,11 @@ class SimulatedChannel final : public detail::Channel {
 
   Result<std::size_t> write(std::span<const std::byte> bytes) override {
     if (host_.life->killed) return bytes.size();
-    host_.world.carry(port_, {}, [other = other_, sent = std::vector(bytes.begin(), bytes.end())] {
-      other->bytes.insert(other->bytes.end(), sent.begin(), sent.end());
-      other->wake();
-    });
+    host_.world.carry(port_, lag_,
+                      [other = other_, sent = std::vector(bytes.begin(), bytes.end())] {
+                        other->bytes.insert(other->bytes.end(), sent.begin(), sent.end());
+                        other->wake();
+                      });
     return bytes.size();
   }
 
@@ -68,6 +69,8 @@ class SimulatedChannel final : public detail::Channel {
   std::uint16_t port_;
   std::shared_ptr<Inbox> own_;
   std::shared_ptr<Inbox> other_;
+  // One way only, so that the path that delivers a payload first need not be the first to say so.
+  Duration lag_ = host_.world.one_in(2) ? host_.world.up_to(3ms) : Duration{};
 };
 
 }  // namespace

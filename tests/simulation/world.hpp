@@ -35,7 +35,7 @@ class World {
   void mend(std::uint16_t port);
 
   /// Runs `arrive` after the wire's delay and `extra`, or after that once a cut has been mended.
-  /// Those without `extra` keep their order.
+  /// Those with the same `extra` keep their order.
   void carry(std::uint16_t port, Duration extra, std::function<void()> arrive);
 
   /// Runs the loops and the wires for this long, and `observe` after every step.
