@@ -63,13 +63,14 @@ std::string Conformance::with_option(const std::string& url, const std::string& 
 
 std::string Conformance::vacant_url() { return open_receiver().listening_urls().at(0); }
 
-std::unique_ptr<Process> Conformance::start_peer(const std::string& role, const std::string& url) {
-  const LibraryPaths& libraries = GetParam().libraries;
+std::unique_ptr<Process> start_peer(const AdapterUnderTest& adapter, const std::string& role,
+                                    const std::string& url) {
+  const LibraryPaths& libraries = adapter.libraries;
   const std::string program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("conformance_peer");
   return std::make_unique<Process>(Words{program, role, url, libraries.libfabric,
                                          libraries.libibverbs, libraries.librdmacm,
-                                         GetParam().connection.key ? kTestKey : ""});
+                                         adapter.connection.key ? kTestKey : ""});
 }
 
 }  // namespace framewire::test

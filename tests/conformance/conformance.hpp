@@ -57,6 +57,10 @@ inline std::string name_of(const testing::TestParamInfo<AdapterUnderTest>& adapt
 // NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
 inline void PrintTo(const AdapterUnderTest& adapter, std::ostream* out) { *out << adapter.name; }
 
+/// Another process, as peer.cpp describes.
+std::unique_ptr<Process> start_peer(const AdapterUnderTest& adapter, const std::string& role,
+                                    const std::string& url);
+
 /// A receiver, and a sender that is connected to it.
 struct Pair {
   Receiver receiver;
@@ -87,8 +91,9 @@ class Conformance : public testing::TestWithParam<AdapterUnderTest> {
   /// A URL at which nothing listens yet.
   std::string vacant_url();
 
-  /// Another process, as peer.cpp describes.
-  static std::unique_ptr<Process> start_peer(const std::string& role, const std::string& url);
+  static std::unique_ptr<Process> start_peer(const std::string& role, const std::string& url) {
+    return test::start_peer(GetParam(), role, url);
+  }
 
   std::vector<std::string> warnings() const;
 

@@ -2,8 +2,8 @@
 
 #include <thread>
 
+#include "conformance/conformance.hpp"
 #include "shm/ends.hpp"
-#include "support/process.hpp"
 
 namespace framewire::test::shm {
 namespace {
@@ -30,12 +30,6 @@ bool comes_to_map(int pools) {
 std::ptrdiff_t open_descriptors() {
   const std::filesystem::directory_iterator entries("/proc/self/fd");
   return std::distance(begin(entries), end(entries));
-}
-
-Process peer(const std::string& role, const std::string& url) {
-  return Process(
-      {std::filesystem::read_symlink("/proc/self/exe").replace_filename("conformance_peer"), role,
-       url, "", "", "", ""});
 }
 
 class SharedMemory : public testing::Test {
@@ -91,10 +85,10 @@ TEST(SharedMemoryCrash, AKilledSenderLeavesOnlyThePayloadsThatAreHeld) {
   const std::string url = new_url();
   Receiver receiver = receiver_at(url);
   const std::ptrdiff_t descriptors = open_descriptors();
-  Process sender = peer("send", url);
+  const auto sender = start_peer({}, "send", url);
   Arrival held = expect_payload(receiver, 0);
-  sender.signal(SIGKILL);
-  sender.wait();
+  sender->signal(SIGKILL);
+  sender->wait();
   await_state(receiver, ConnectionState::disconnected);
 
   EXPECT_TRUE(matches(held.payload, 0));
@@ -109,11 +103,11 @@ TEST(SharedMemoryCrash, AKilledReceiverFreesItsNameAndTheSenderGoesOn) {
   Sender sender = sender_to(url);
   Stream stream = add_camera(sender);
   {
-    Process first = peer("receive", url);
+    const auto first = start_peer({}, "receive", url);
     must(sender.wait_connected(kPatience));
     send_filled(stream, 0);
     must(stream.flush(kPatience));
-    first.stop();
+    first->stop();
     send_filled(stream, 1);
   }
   Receiver second = receiver_at(url);
