@@ -1,4 +1,4 @@
-// A sender or receiver that checks and counts every payload, for rig.py to run and abuse.
+// A sender or receiver that checks and counts every payload, for peers.py to run and abuse.
 //   counting_peer send|recv [--NAME=VALUE]... URL[,SECOND_PATH]...
 // It answers each line of standard input with its counts as a line of JSON. At the end of its
 // input it closes, and gives its final counts.
@@ -12,20 +12,15 @@
 #include <thread>
 
 #include "framewire/framewire.hpp"
+#include "support/must.hpp"
 #include "support/test_payloads.hpp"
 
 namespace framewire {
 namespace {
 
 using namespace std::chrono_literals;
+using test::must;
 using Clock = std::chrono::steady_clock;
-
-template <typename T>
-T or_exit(Result<T> result) {
-  if (result) return *std::move(result);
-  fmt::print(stderr, "{}\n", result.error().message());
-  std::_Exit(1);
-}
 
 struct Arguments {
   std::map<std::string, std::string> options{
@@ -51,7 +46,7 @@ struct Arguments {
     ConnectionOptions connection{.name = options.at("name"),
                                  .silence_timeout = 1ms * number("silence_ms"),
                                  .stage_timeout = 1ms * number("stage_ms")};
-    if (!options.at("key").empty()) connection.key = or_exit(Key::parse(options.at("key")));
+    if (!options.at("key").empty()) connection.key = must(Key::parse(options.at("key")));
     return connection;
   }
 };
@@ -72,7 +67,7 @@ std::string peer_json(const PeerStatus& peer) {
 class CountingSender {
  public:
   CountingSender(const Engine& engine, const Arguments& arguments)
-      : sender_(or_exit(Sender::open(engine, sender_options(arguments)))) {
+      : sender_(must(Sender::open(engine, sender_options(arguments)))) {
     add_streams(arguments, "live", SlowReceiver::drop);
     add_streams(arguments, "held", SlowReceiver::wait);
     thread_ =
@@ -122,10 +117,10 @@ class CountingSender {
     for (unsigned index = 0; index < arguments.number(kind); ++index) {
       const StreamOptions options{
           .name = fmt::format("{}.{}{}", arguments.options.at("name"), kind, index),
-          .format = or_exit(parse_format(arguments.options.at("format"))),
+          .format = must(parse_format(arguments.options.at("format"))),
           .slow_receiver = policy,
           .depth = arguments.number("depth")};
-      sources_.emplace(options.name, Source{or_exit(sender_.add_stream(options))});
+      sources_.emplace(options.name, Source{must(sender_.add_stream(options))});
     }
   }
 
@@ -154,7 +149,7 @@ class CountingSender {
 class CountingReceiver {
  public:
   CountingReceiver(const Engine& engine, const Arguments& arguments)
-      : receiver_(or_exit(Receiver::open(
+      : receiver_(must(Receiver::open(
             engine, {.from = arguments.urls,
                      .connection = arguments.connection(),
                      .on_event = [this](const ReceiverEvent& event) { take(event); }}))) {}
@@ -212,7 +207,7 @@ class CountingReceiver {
 
 template <typename End>
 void serve(const Arguments& arguments) {
-  End end(or_exit(Engine::create()), arguments);
+  End end(must(Engine::create()), arguments);
   for (int letter = 0; letter != EOF;) {
     letter = std::getchar();
     if (letter == EOF) end.close();
@@ -224,11 +219,14 @@ void serve(const Arguments& arguments) {
 }  // namespace
 }  // namespace framewire
 
-int main(int count, char** words) {
+int main(int count, char** words) try {
   using framewire::Arguments, framewire::CountingReceiver, framewire::CountingSender;
   using framewire::serve;
   if (count < 3) return 2;
   const Arguments arguments({words + 2, words + count});
   std::string_view(words[1]) == "send" ? serve<CountingSender>(arguments)
                                        : serve<CountingReceiver>(arguments);
+} catch (const std::exception& failure) {
+  fmt::print(stderr, "{}\n", failure.what());
+  return 1;
 }
