@@ -1,5 +1,7 @@
 #include "adapters/tcp/lane_reader.hpp"
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -14,6 +16,7 @@ LaneReader::LaneReader(Descriptor socket, Worker& worker, Lane lane, const Targe
     : socket_(std::move(socket)), watch_(worker, socket_.get()), lane_(lane), targets_(targets) {}
 
 Result<std::size_t> LaneReader::read(Landing& landing, std::size_t most_bytes) {
+  if (lane_ == Lane::express && watch_.readable) delay_acknowledgements();
   std::size_t total = 0;
   while (watch_.readable && total < most_bytes) {
     const auto count = read_socket(most_bytes);
@@ -22,6 +25,15 @@ Result<std::size_t> LaneReader::read(Landing& landing, std::size_t most_bytes) {
     total += *count;
   }
   return total;
+}
+
+/// On a one-way socket the kernel sends its ACK from within the read, which holds a small payload
+/// up for as long again. It returns to that habit after a pause, so this is said now and then.
+void LaneReader::delay_acknowledgements() {
+  constexpr std::uint64_t kReadsBetweenReminders = 16;
+  if (reads_++ % kReadsBetweenReminders != 0) return;
+  const int quick = 0;
+  ::setsockopt(socket_.get(), IPPROTO_TCP, TCP_QUICKACK, &quick, sizeof quick);
 }
 
 Result<std::size_t> LaneReader::read_socket(std::size_t most_bytes) {

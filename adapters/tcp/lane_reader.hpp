@@ -41,6 +41,7 @@ class LaneReader : Pinned {
   /// Lands the frames that the bytes read ahead hold, or begin.
   Result<void> use_read_ahead(Landing& landing);
   Result<void> begin_frame(Landing& landing);
+  void delay_acknowledgements();
   Result<std::size_t> read_socket(std::size_t most_bytes);
 
   Descriptor socket_;
@@ -55,6 +56,7 @@ class LaneReader : Pinned {
   std::array<std::byte, 4096> ahead_{};
   std::span<std::byte> unused_;
   std::uint64_t landed_ = 0;
+  std::uint64_t reads_ = 0;
 };
 
 }  // namespace framewire::detail::tcp

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "base/errors.hpp"
+#include "io/assist.hpp"
 #include "probe/bytes.hpp"
 
 namespace framewire::detail::tcp {
@@ -56,6 +57,8 @@ Result<void> LaneWriter::write() {
   if (watch_.hung_up) return Error::fixed(Errc::disconnected, "the peer closed a lane");
   for (std::size_t written = 0; has_work() && written < kLentBytesPerStep / 2;) {
     const bool lends = may_lend_ && queue_.front().lend && part_ != 0;
+    // Lending can raise SIGPIPE, which only an I/O thread is sure to block.
+    if (lends && Assist::is_active()) break;
     const auto count = lends ? lend() : copy();
     FRAMEWIRE_TRY(count);
     advance(*count);

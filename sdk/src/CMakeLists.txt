@@ -18,6 +18,7 @@ target_sources(framewire_internal PRIVATE
   connection/statistics.cpp
   engine/diagnostics.cpp
   engine/engine_core.cpp
+  io/assist.cpp
   io/loop.cpp
   memory/block_pool.cpp
   memory/payload.cpp

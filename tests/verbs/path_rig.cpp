@@ -81,7 +81,7 @@ void RigEnd::on_write(Lane lane, std::uint32_t tag) { landed[lane].push_back({ta
 PathRig::PathRig()
     : loop_(must(Loop::create())),
       adapter_(make_adapter({})),
-      thread_([this] { loop_->run(false); }) {}
+      thread_([this] { loop_->run(Loop::Manner::alone); }) {}
 
 PathRig::~PathRig() {
   loop_->call([this] { ends_.clear(); });

@@ -49,6 +49,12 @@ Result<void> set_realtime_priority(std::thread& thread, std::uint32_t priority) 
               priority);
 }
 
+Loop::Manner manner_of(const EngineOptions& options) {
+  if (options.busy_poll) return Loop::Manner::spinning;
+  const bool is_set_apart = options.realtime_priority != 0 || !options.cores.empty();
+  return is_set_apart ? Loop::Manner::alone : Loop::Manner::taking_help;
+}
+
 }  // namespace
 
 Result<std::shared_ptr<EngineCore>> EngineCore::create(EngineOptions options, Platform platform) {
@@ -89,7 +95,7 @@ EngineCore::~EngineCore() {
 Result<void> EngineCore::start_thread(const EngineOptions& options) {
   try {
     const SignalsBlocked blocked;
-    threads_.emplace_back([loop = loops_.back(), busy = options.busy_poll] { loop->run(busy); });
+    threads_.emplace_back([loop = loops_.back(), manner = manner_of(options)] { loop->run(manner); });
   } catch (const std::system_error& failure) {
     return system_error("cannot start an I/O thread", failure.code().value());
   }

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "base/waiting.hpp"
+#include "io/assist.hpp"
 
 namespace framewire::detail {
 namespace {
@@ -31,6 +32,10 @@ Worker::Worker(Loop& loop) : loop_(loop), woken_(true) { loop_.workers_.push_bac
 Worker::~Worker() { *std::find(loop_.workers_.begin(), loop_.workers_.end(), this) = nullptr; }
 
 void Worker::wake() {
+  if (!Assist::take(*this)) schedule();
+}
+
+void Worker::schedule() {
   woken_ = true;
   loop_.rouse();
 }
@@ -42,7 +47,11 @@ Watch::Watch(Worker& worker, int descriptor, Interest interest)
   if (!add_to_epoll(worker.loop().epoll_.get(), descriptor, events, this)) throw std::bad_alloc();
 }
 
-Watch::~Watch() { ::epoll_ctl(worker_.loop().epoll_.get(), EPOLL_CTL_DEL, descriptor_, nullptr); }
+Watch::~Watch() {
+  Loop& loop = worker_.loop();
+  ::epoll_ctl(loop.epoll_.get(), EPOLL_CTL_DEL, descriptor_, nullptr);
+  if (Assist::is_active()) loop.ended_watches_.push_back(this);
+}
 
 Result<std::shared_ptr<Loop>> Loop::create(const Instant* virtual_clock) {
   auto alarm = EventFlag::create();
@@ -64,7 +73,10 @@ Loop::Loop(Descriptor epoll, Descriptor timer, EventFlag alarm, const Instant* v
       alarm_(std::move(alarm)),
       virtual_clock_(virtual_clock) {}
 
-void Loop::run(bool busy_poll) {
+void Loop::run(Manner manner) {
+  const bool busy_poll = manner == Manner::spinning;
+  takes_help_ = manner == Manner::taking_help;
+  const std::lock_guard turn_lock(turn_mutex_);
   t_running_loop = this;
   t_must_not_wait = true;
   while (!stopping_) {
@@ -92,12 +104,15 @@ void Loop::gather_readiness(Instant until) {
   } else {
     sleeping_ = false;
   }
+  ended_watches_.clear();
   std::array<epoll_event, 64> events;
+  if (may_sleep && takes_help_) turn_mutex_.unlock();
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), may_sleep ? -1 : 0);
   sleeping_ = false;
+  if (may_sleep && takes_help_) turn_mutex_.lock();
   for (const epoll_event& event : std::span(events.data(), events.data() + std::max(count, 0))) {
     auto* const watch = static_cast<Watch*>(event.data.ptr);
-    if (watch == nullptr) continue;
+    if (watch == nullptr || std::count(ended_watches_.begin(), ended_watches_.end(), watch) != 0) continue;
     const bool ended = (event.events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
     watch->hung_up |= ended;
     watch->readable |= ended || (event.events & EPOLLIN) != 0;
@@ -144,7 +159,7 @@ Instant Loop::next_due() const {
 }
 
 void Loop::call(const std::function<void()>& task) {
-  if (virtual_clock_ != nullptr || t_running_loop == this) return task();
+  if (is_on_its_thread()) return task();
   Task entry{.work = &task, .from_a_loop = t_running_loop != nullptr};
   std::unique_lock lock(tasks_mutex_);
   tasks_.push_back(&entry);
@@ -177,6 +192,10 @@ void Loop::run_tasks(bool only_from_loops) {
     task->done = true;
   }
   task_done_.notify_all();
+}
+
+bool Loop::is_on_its_thread() const noexcept {
+  return virtual_clock_ != nullptr || t_running_loop == this;
 }
 
 bool Loop::can_be_waited_for() const noexcept {

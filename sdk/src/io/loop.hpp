@@ -26,8 +26,14 @@ class Loop : Pinned {
     return virtual_clock_ != nullptr ? *virtual_clock_ : std::chrono::steady_clock::now();
   }
 
+  enum class Manner : std::uint8_t {
+    taking_help,  ///< Sleeps when idle, and meanwhile lets other threads Assist.
+    alone,        ///< Sleeps when idle, but never depends on a thread of lower priority.
+    spinning,
+  };
+
   /// Makes this thread the loop's, until stop().
-  void run(bool busy_poll);
+  void run(Manner manner);
   void stop();
 
   /// Steps the workers that have work now.
@@ -42,6 +48,7 @@ class Loop : Pinned {
   [[nodiscard]] bool can_be_waited_for() const noexcept;
 
  private:
+  friend class Assist;
   friend class Worker;
   friend class Watch;
 
@@ -51,6 +58,7 @@ class Loop : Pinned {
     bool done = false;
   };
 
+  [[nodiscard]] bool is_on_its_thread() const noexcept;
   void rouse();
   void gather_readiness(Instant until);
   void arm_timer(Instant due);
@@ -62,6 +70,13 @@ class Loop : Pinned {
   const Instant* virtual_clock_;
   Instant timer_due_ = kNever;
   std::vector<Worker*> workers_;  // Null where one has gone during this turn.
+
+  /// Guards the workers. The loop's thread lets go of it only to sleep.
+  std::mutex turn_mutex_;
+  bool takes_help_ = false;
+  Instant assisted_at_{};
+  /// Ended by an assist, and so perhaps after the loop had been handed their events.
+  std::vector<const Watch*> ended_watches_;
 
   std::atomic<bool> sleeping_ = false;
   std::atomic<bool> stopping_ = false;

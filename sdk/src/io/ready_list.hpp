@@ -13,14 +13,17 @@ class ReadyList : Pinned {
  public:
   explicit ReadyList(Worker& worker) : worker_(worker) {}
 
-  /// Safe to call from any thread.
+  /// These three are safe to call from any thread.
   void add(Id id) {
-    {
-      const std::lock_guard lock(mutex_);
-      added_.push_back(id);
-    }
-    worker_.wake();
+    add_for_later(id);
+    hurry();
   }
+  /// For work that can wait until the worker has another reason to run.
+  void add_for_later(Id id) {
+    const std::lock_guard lock(mutex_);
+    added_.push_back(id);
+  }
+  void hurry() { worker_.wake(); }
 
   /// What was added since the last call, which ends the life of that call's list.
   const std::vector<Id>& take() {

@@ -12,6 +12,7 @@ class Loop;
 
 /// As the time of the next step: none is due.
 inline constexpr Instant kNever = Instant::max();
+inline constexpr Instant kAtOnce = Instant::min();
 
 /// Something that a Loop steps: when it is woken, when one of its Watches fires, and when the time
 /// that it asked for has come. It is made, stepped and destroyed on the loop's thread.
@@ -24,13 +25,21 @@ class Worker : Pinned {
   /// It may destroy any worker, and this one as its last act.
   virtual Instant step(Instant now) = 0;
 
+  /// Does what it was woken for on the thread that woke it, if that is quick, and returns when it
+  /// needs a step: kAtOnce if it declines. It must not call the application, raise a signal, or
+  /// destroy a worker.
+  virtual Instant assist(Instant /*now*/) { return kAtOnce; }
+
   /// Asks for a step soon. Safe to call from any thread.
   void wake();
 
   [[nodiscard]] Loop& loop() const noexcept { return loop_; }
 
  private:
+  friend class Assist;
   friend class Loop;
+  void schedule();
+
   Loop& loop_;
   std::atomic<bool> woken_ = false;
   Instant due_ = kNever;

@@ -37,6 +37,8 @@ class Flow : Pinned {
   virtual void go_live(const PeerInfo& peer) = 0;
   virtual Result<void> on_message(probe::Message& message) = 0;
   virtual Result<Instant> step(Instant now) = 0;
+  /// Whether a step now would be quick enough for Worker::assist().
+  [[nodiscard]] virtual bool has_light_work() const { return false; }
   /// Called with each heartbeat, for the work that can wait that long.
   virtual Result<void> tick(Instant now) = 0;
 

@@ -7,6 +7,8 @@
 namespace framewire::detail {
 namespace {
 
+constexpr std::uint32_t kAmpleGrants = 32;
+
 Error bad_packet(std::string_view problem) {
   return fail(Errc::malformed, "the peer sent a packet that {}", problem);
 }
@@ -69,11 +71,17 @@ Result<void> ReceiveBinding::answer() {
       FRAMEWIRE_TRY(commons_.registrations.get(region, Access::packets));
     }
   }
-  room_.pool->on_return(
-      [&refilled = commons_.refilled, number = number_] { refilled.add(number); });
+  room_.pool->on_return([this] { on_slot_free(); });
   commons_.control.send(probe::Accept{number_, static_cast<std::uint16_t>(slots_.size()),
                                       room_.as_list, references_});
   return {};
+}
+
+/// A sender with grants to spare gets this one with the next acknowledgement, which saves waking
+/// both I/O threads. The count is read last: a step that has missed the listing has lowered it.
+void ReceiveBinding::on_slot_free() {
+  commons_.refilled.add_for_later(number_);
+  if (references_ || open_grants_ < kAmpleGrants) commons_.refilled.hurry();
 }
 
 Result<void> ReceiveBinding::offer_slots() {
@@ -102,6 +110,7 @@ Result<void> ReceiveBinding::grant(BlockRef block) {
   }
   slot.block = std::move(block);
   slot.placed_bytes = 0;
+  ++open_grants_;
   commons_.control.send(message);
   return {};
 }
@@ -231,6 +240,7 @@ Result<void> ReceiveBinding::finish(bool abandoned) {
   Arrival& arrival = landing.arrival;
   const std::uint64_t sequence = arrival.sequence;
   arrival.payload = BlockAccess::wrap<Payload>(std::move(slot.block));
+  --open_grants_;
 
   Verdict verdict;
   if (abandoned || landing.corrupt) {

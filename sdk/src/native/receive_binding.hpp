@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <optional>
 #include <vector>
@@ -79,6 +80,8 @@ class ReceiveBinding : Pinned {
   };
 
   Result<void> answer();
+  /// On any thread.
+  void on_slot_free();
   Result<void> grant(BlockRef block);
   Result<void> open(const probe::PacketHeader& header);
   Result<void> take_data(const LandedPacket& landed);
@@ -100,6 +103,7 @@ class ReceiveBinding : Pinned {
   bool references_ = false;
   Slots room_;
   std::vector<Slot> slots_;
+  std::atomic<std::uint32_t> open_grants_ = 0;
   std::optional<Landing> landing_;
 };
 

@@ -7,6 +7,7 @@ namespace {
 
 /// Up to this size, one packet and a copy at the receiver beat a write and a packet.
 constexpr std::uint64_t kLargestAutomaticPacketBytes = 16384;
+constexpr std::uint64_t kLargestLightBytes = 32768;
 
 Error out_of_turn(std::string_view what) {
   return fail(Errc::malformed, "the peer sent {} out of turn", what);
@@ -131,6 +132,12 @@ Result<Halt> SendBinding::pump(Instant now) {
     flights_.back().end_operation = lane_.added();
   }
   return halt;
+}
+
+bool SendBinding::has_light_work() const {
+  const Parcel* const newest = feed_.find(feed_.next_sequence() - 1);
+  if (current_ || newest == nullptr || newest->revision != revision_) return false;
+  return newest->block->size_bytes <= kLargestLightBytes || (accept_.references && !shared_copies_);
 }
 
 Result<bool> SendBinding::start_next(Instant now) {

@@ -38,6 +38,9 @@ class SendBinding : Pinned {
   /// Goes on with the current payload, or starts the next.
   Result<Halt> pump(Instant now);
 
+  /// Whether the newest payload takes microseconds to send.
+  [[nodiscard]] bool has_light_work() const;
+
   /// Lets go of the payloads that are both acknowledged and finished. Says whether any of the
   /// acknowledged ones are left.
   bool release_finished();

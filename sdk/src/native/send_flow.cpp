@@ -151,6 +151,17 @@ Result<Instant> SendFlow::step(Instant now) {
   return has_more ? now : next_poll;
 }
 
+bool SendFlow::has_light_work() const {
+  for (const Ring<StreamId>& turns : turns_) {
+    for (std::size_t index = 0; index < turns.size(); ++index) {
+      const auto found = strands_.find(turns[index]);
+      if (found == strands_.end()) continue;
+      if (!found->second.binding || !found->second.binding->has_light_work()) return false;
+    }
+  }
+  return true;
+}
+
 Result<void> SendFlow::fill(Lane lane, Instant now) {
   seen_finished_[lane] = lanes_[lane]->finished();
   Ring<StreamId>& turns = turns_[lane];

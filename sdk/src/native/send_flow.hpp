@@ -18,6 +18,7 @@ class SendFlow final : public Flow, Uplink {
   void go_live(const PeerInfo& peer) override;
   Result<void> on_message(probe::Message& message) override;
   Result<Instant> step(Instant now) override;
+  [[nodiscard]] bool has_light_work() const override;
   Result<void> tick(Instant now) override;
   void wind_up() override;
   void end(const Departure& departure) override;

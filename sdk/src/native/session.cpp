@@ -32,11 +32,21 @@ Session::Session(const PortSetup& setup, Worker& port, std::unique_ptr<Channel> 
 
 Instant Session::step(Instant now) {
   if (phase_ == Phase::lane || phase_ == Phase::over) return kNever;
+  holds_answers_ = false;
   if (phase_ == Phase::leaving) return linger(now);
   const auto due = phase_ == Phase::greeting ? greet(now) : converse(now);
   if (!due) fail_with(due.error());
-  if (control_) control_->flush();
+  if (control_ && !holds_answers_) control_->flush();
   return due ? *due : now;
+}
+
+Instant Session::assist(Instant now) {
+  if (phase_ != Phase::live || broken_path_ || !negotiation_->flow().has_light_work()) {
+    return kAtOnce;
+  }
+  const auto due = negotiation_->flow().step(now);
+  if (!due) on_broken_path(due.error(), now);
+  return due && control_->unsent_bytes() == 0 ? *due : kAtOnce;
 }
 
 Result<Instant> Session::greet(Instant now) {
@@ -139,13 +149,25 @@ Result<Instant> Session::stream(Instant now, bool on_beat) {
   if (!broken_path_) {
     Flow& flow = negotiation_->flow();
     const auto ticked = on_beat ? flow.tick(now) : Result<void>();
+    const bool had_nothing_to_say = control_->unsent_bytes() == 0;
     auto due = ticked ? flow.step(now) : ticked.error();
-    if (due) return due;
-    broken_path_ = Error(Errc::io, fmt::format("the data path failed: {}", due.error().message()));
-    deadline_ = now + kWaitForCause;
+    if (!due) {
+      on_broken_path(due.error(), now);
+      return deadline_;
+    }
+    // An acknowledgement waits for one pass of the loop. A callback then gets its payload first,
+    // and the grant that follows shares the write.
+    holds_answers_ = had_nothing_to_say && control_->unsent_bytes() != 0 && *due > now;
+    if (holds_answers_) wake();
+    return due;
   }
   if (now < deadline_) return deadline_;
   return *broken_path_;
+}
+
+void Session::on_broken_path(const Error& error, Instant now) {
+  broken_path_ = Error(Errc::io, fmt::format("the data path failed: {}", error.message()));
+  deadline_ = now + kWaitForCause;
 }
 
 Instant Session::linger(Instant now) {

@@ -20,6 +20,7 @@ class Session final : public Worker {
   Session(const PortSetup& setup, Worker& port, std::unique_ptr<Channel> channel, bool dialled);
 
   Instant step(Instant now) override;
+  Instant assist(Instant now) override;
 
   /// Says goodbye, and tells the host nothing further.
   void leave();
@@ -41,6 +42,7 @@ class Session final : public Worker {
   Result<Instant> negotiate(Instant now);
   Result<void> go_live();
   Result<Instant> stream(Instant now, bool on_beat);
+  void on_broken_path(const Error& error, Instant now);
   Instant linger(Instant now);
 
   /// Ends the session for an error, which the peer is told of if it has not caused it by leaving.
@@ -61,6 +63,7 @@ class Session final : public Worker {
   std::optional<ControlChannel> control_;
   std::optional<Negotiation> negotiation_;
   std::optional<Error> broken_path_;
+  bool holds_answers_ = false;  // They go at the end of the next step.
 };
 
 }  // namespace framewire::detail

@@ -30,6 +30,7 @@ class Dispatcher final : public Worker, OutletOwner, FanOutOwner {
   [[nodiscard]] Status status() const;
 
   Instant step(Instant now) override;
+  Instant assist(Instant now) override { return step(now); }
 
  private:
   PeerId add_peer() override;

@@ -3,7 +3,7 @@
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "base/waiting.hpp"
-#include "io/loop.hpp"
+#include "io/assist.hpp"
 
 namespace framewire::detail {
 namespace {
@@ -109,6 +109,7 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
                                              bool sliced) {
   if (!block)
     return Error::fixed(Errc::invalid_argument, "the buffer is empty: was it sent before?");
+  std::optional<Assist> assist;  // Does its work once the lock has gone.
   std::unique_lock lock(mutex_);
   if (requests_.closed) return stream_closed();
   FRAMEWIRE_TRY(check_payload(*block, options, sliced));
@@ -124,6 +125,8 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
     FRAMEWIRE_TRY(check_payload(*block, options, sliced));
   }
 
+  if (block->owner) sponsor_->has_had_owners = true;
+  if (!sponsor_->has_had_owners) assist.emplace(*loop_);
   Parcel& parcel = requests_.parcels.emplace_back();
   parcel.block = std::move(block);
   parcel.revision = requests_.revision;
@@ -209,7 +212,7 @@ void OutboundStream::call_for_attention() {
 }
 
 void OutboundStream::attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready,
-                            const Loop& loop) {
+                            Loop& loop) {
   const std::lock_guard lock(mutex_);
   sponsor_ = &sponsor;
   ready_ = &ready;

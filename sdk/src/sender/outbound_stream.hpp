@@ -33,6 +33,10 @@ class StreamSponsor {
   /// Fails while completion events pile up unread.
   [[nodiscard]] virtual Result<void> check_backlog() const = 0;
 
+  /// Set once a payload has come with an owner. Its deleter might want a lock that the application
+  /// holds around a send call, so such calls do none of the I/O thread's work.
+  mutable std::atomic<bool> has_had_owners = false;
+
  protected:
   ~StreamSponsor() = default;
 };
@@ -62,7 +66,7 @@ class OutboundStream : Pinned {
   void close();
 
   // For the I/O thread.
-  void attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready, const Loop& loop);
+  void attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready, Loop& loop);
   /// Ends the stream for the application. `lost` says that payloads were given up.
   void detach(bool lost);
   /// Swaps its requests with `requests`, whose lists are empty.
@@ -97,7 +101,7 @@ class OutboundStream : Pinned {
   // Null once detached.
   const StreamSponsor* sponsor_ = nullptr;
   ReadyList<StreamId>* ready_ = nullptr;
-  const Loop* loop_ = nullptr;
+  Loop* loop_ = nullptr;
 };
 
 }  // namespace framewire::detail
