@@ -261,14 +261,22 @@ struct Credit {
   static void fields(auto& io, auto& m) { io(m.lane, m.landed); }
 };
 
+struct Ending {
+  std::uint64_t stream = 0;
+  std::uint64_t next_sequence = 0;
+
+  static void fields(auto& io, auto& m) { io(m.stream, m.next_sequence); }
+};
+
 /// The sender's first message once connected. Its streams below `next_stream` that are not
 /// listed ended while it was away.
 struct Roster {
   static constexpr std::uint16_t kType = 19;
   std::uint64_t next_stream = 0;
   std::vector<std::uint64_t> streams;
+  std::vector<Ending> endings;  ///< Where the latest of those stopped.
 
-  static void fields(auto& io, auto& m) { io(m.next_stream, m.streams); }
+  static void fields(auto& io, auto& m) { io(m.next_stream, m.streams, m.endings); }
 };
 
 /// From the receiver's application to the sender's.

@@ -1,8 +1,10 @@
 framewire_test(core_tests
   SOURCES
+    assist_test.cpp
     bad_peer_test.cpp
     basics_test.cpp
     handshake_test.cpp
+    outage_test.cpp
     probe_codec_test.cpp
     security_test.cpp
     tcp_test.cpp

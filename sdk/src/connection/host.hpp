@@ -80,8 +80,7 @@ class SendHost : public Host {
   /// By now the link has let go of every block, and retired those that may still be read.
   virtual void on_down(Uplink& link, const Departure& departure) = 0;
   virtual void on_message(Uplink& link, std::span<const std::byte> bytes) = 0;
-  /// One more than the highest stream id so far.
-  [[nodiscard]] virtual std::uint64_t next_stream() const = 0;
+  [[nodiscard]] virtual const StreamHistory& stream_history() const = 0;
 
  protected:
   ~SendHost() = default;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/pinned.hpp"
+#include "connection/stream_history.hpp"
 #include "connection/verdict.hpp"
 #include "framewire/receiver.hpp"
 #include "memory/block_pool.hpp"
@@ -59,9 +60,9 @@ class Origin {
   /// The inflow must be destroyed before its connection is reported down.
   virtual Result<std::unique_ptr<Inflow>> open(StreamOffer offer) = 0;
 
-  /// Ends the streams below `next_stream` that are not among `open_streams`.
+  /// Ends the streams of its history that are not among `open_streams`.
   virtual void keep_only(std::span<const std::uint64_t> open_streams,
-                         std::uint64_t next_stream) = 0;
+                         const StreamHistory& history) = 0;
 
   /// Fails when the sender has caused more events than the application reads.
   [[nodiscard]] virtual Result<void> check_backlog() const = 0;

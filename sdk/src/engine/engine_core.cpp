@@ -95,7 +95,8 @@ EngineCore::~EngineCore() {
 Result<void> EngineCore::start_thread(const EngineOptions& options) {
   try {
     const SignalsBlocked blocked;
-    threads_.emplace_back([loop = loops_.back(), manner = manner_of(options)] { loop->run(manner); });
+    threads_.emplace_back(
+        [loop = loops_.back(), manner = manner_of(options)] { loop->run(manner); });
   } catch (const std::system_error& failure) {
     return system_error("cannot start an I/O thread", failure.code().value());
   }

@@ -8,9 +8,9 @@
 
 namespace framewire::detail {
 
-/// Lets a thread that gives a sleeping loop a little work do it itself, which is quicker than waking
-/// the loop. The workers that the thread wakes while this lives get Worker::assist() when it ends.
-/// If the loop is busy it changes nothing, and it never waits.
+/// Lets a thread that gives a sleeping loop a little work do it itself, which is quicker than
+/// waking the loop. The workers that the thread wakes while this lives get Worker::assist() when it
+/// ends. If the loop is busy it changes nothing, and it never waits.
 class Assist : Pinned {
  public:
   explicit Assist(Loop& loop);

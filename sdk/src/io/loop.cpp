@@ -112,7 +112,8 @@ void Loop::gather_readiness(Instant until) {
   if (may_sleep && takes_help_) turn_mutex_.lock();
   for (const epoll_event& event : std::span(events.data(), events.data() + std::max(count, 0))) {
     auto* const watch = static_cast<Watch*>(event.data.ptr);
-    if (watch == nullptr || std::count(ended_watches_.begin(), ended_watches_.end(), watch) != 0) continue;
+    if (watch == nullptr || std::count(ended_watches_.begin(), ended_watches_.end(), watch) != 0)
+      continue;
     const bool ended = (event.events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0;
     watch->hung_up |= ended;
     watch->readable |= ended || (event.events & EPOLLIN) != 0;

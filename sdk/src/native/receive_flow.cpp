@@ -10,6 +10,14 @@ namespace {
 /// An application that sends messages faster than its sender reads them is told to wait.
 constexpr std::size_t kMostUnsentNoteBytes = std::size_t{1} << 20;
 
+StreamHistory history_in(const probe::Roster& roster) {
+  StreamHistory history{.next_stream = roster.next_stream, .endings = {}};
+  for (const probe::Ending& ending : roster.endings) {
+    history.endings.push_back({ending.stream, std::min(ending.next_sequence, kSequenceLimit)});
+  }
+  return history;
+}
+
 }  // namespace
 
 ReceiveFlow::ReceiveFlow(FlowContext context, std::unique_ptr<ReceivePath> path, ReceiveHost* host)
@@ -78,7 +86,7 @@ Result<void> ReceiveFlow::on_message(probe::Message& message) {
     on_withdraw(*withdraw);
   } else if (const auto* roster = std::get_if<probe::Roster>(&message);
              roster != nullptr && last_binding_ == 0) {
-    origin_->keep_only(roster->streams, roster->next_stream);
+    origin_->keep_only(roster->streams, history_in(*roster));
   } else {
     return Error::fixed(Errc::malformed, "the peer sent a control message out of turn");
   }

@@ -41,7 +41,11 @@ void SendFlow::go_live(const PeerInfo& peer) {
   if (host_ == nullptr) return;
   live_ = true;
   host_->on_up(*this, peer);
-  probe::Roster roster{.next_stream = host_->next_stream(), .streams = {}};
+  const StreamHistory& history = host_->stream_history();
+  probe::Roster roster{.next_stream = history.next_stream, .streams = {}, .endings = {}};
+  for (const StreamEnding& ending : history.endings) {
+    roster.endings.push_back({ending.stream, ending.next_sequence});
+  }
   for (const auto& [id, strand] : strands_) {
     roster.streams.push_back(static_cast<std::uint64_t>(id));
   }

@@ -61,19 +61,23 @@ Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
 }
 
 void RemoteSender::keep_only(std::span<const std::uint64_t> open_streams,
-                             std::uint64_t next_stream) {
+                             const StreamHistory& history) {
   for (auto stream = streams_.begin(); stream != streams_.end();) {
     const auto [number, record] = *stream++;
-    if (number >= next_stream ||
+    if (number >= history.next_stream ||
         std::count(open_streams.begin(), open_streams.end(), number) != 0) {
       continue;
     }
-    record->end(0, DropReason::disconnected);
+    std::uint64_t next_sequence = 0;
+    for (const StreamEnding& ending : history.endings) {
+      if (ending.stream == number) next_sequence = ending.next_sequence;
+    }
+    record->end(next_sequence, DropReason::disconnected);
     on_ended(number);
   }
 }
 
-void RemoteSender::end_streams() { keep_only({}, std::numeric_limits<std::uint64_t>::max()); }
+void RemoteSender::end_streams() { keep_only({}, {std::numeric_limits<std::uint64_t>::max(), {}}); }
 
 Result<void> RemoteSender::check_backlog() const {
   const std::uint64_t most = 4096 + std::uint64_t{4} * options().limits.streams_per_sender;

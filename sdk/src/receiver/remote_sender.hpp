@@ -32,7 +32,8 @@ class RemoteSender final : public Origin, AdmissionOwner, Pinned {
   void end_streams();
 
   Result<std::unique_ptr<Inflow>> open(StreamOffer offer) override;
-  void keep_only(std::span<const std::uint64_t> open_streams, std::uint64_t next_stream) override;
+  void keep_only(std::span<const std::uint64_t> open_streams,
+                 const StreamHistory& history) override;
   [[nodiscard]] Result<void> check_backlog() const override;
 
   PeerTracker& tracker() noexcept { return tracker_; }

@@ -48,10 +48,10 @@ Result<std::shared_ptr<OutboundStream>> Dispatcher::add_stream(const StreamOptio
       return Error::fixed(Errc::invalid_argument, "the sender has a stream of that name already");
     }
   }
-  const StreamId id{next_stream_};
+  const StreamId id{history_.next_stream};
   auto stream = OutboundStream::create(options, id);
   FRAMEWIRE_TRY(stream);
-  ++next_stream_;
+  ++history_.next_stream;
   (*stream)->attach(desk_, ready_, loop());
   FanOut& fan_out =
       streams_.try_emplace(id, *stream, static_cast<FanOutOwner&>(*this), context_.logger)
@@ -165,6 +165,10 @@ void Dispatcher::on_rejected(const Departure& departure) {
 }
 
 void Dispatcher::report(SenderEvent event) { desk_.post(std::move(event)); }
+
+void Dispatcher::on_last_payload(StreamEnding ending) {
+  remember(history_.endings, ending, kEndedStreamsKept);
+}
 
 void Dispatcher::on_route_ended(StreamStatus status) {
   std::deque<StreamStatus>& history = ended_streams_[status.peer];

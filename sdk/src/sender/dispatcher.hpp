@@ -39,10 +39,11 @@ class Dispatcher final : public Worker, OutletOwner, FanOutOwner {
   void on_down(PeerId peer, Uplink& link, DropReason reason) override;
   void on_rejected(const Departure& departure) override;
   void report(SenderEvent event) override;
-  [[nodiscard]] std::uint64_t next_stream() const override { return next_stream_; }
+  [[nodiscard]] const StreamHistory& stream_history() const override { return history_; }
 
   [[nodiscard]] std::shared_ptr<Region> user_region_of(Segment segment) const override;
   void on_attention(StreamId stream) override { ready_.add(stream); }
+  void on_last_payload(StreamEnding ending) override;
   void on_route_ended(StreamStatus status) override;
 
   /// Takes in what the application has sent so far, so that a change applies after it.
@@ -59,7 +60,7 @@ class Dispatcher final : public Worker, OutletOwner, FanOutOwner {
   std::vector<std::weak_ptr<Region>> user_regions_;
   Instant due_ = kNever;  // The earliest of the streams' times.
 
-  std::uint64_t next_stream_ = 1;
+  StreamHistory history_;
   std::uint64_t next_peer_ = 1;
   Rejections rejections_;
   std::map<PeerId, std::deque<StreamStatus>> ended_streams_;

@@ -14,6 +14,9 @@ Instant FanOut::attend(Instant now) {
   for (Route& route : routes_) due_ = std::min(due_, route.weed(now));
 
   if (requests_.closed && held_.empty()) {
+    if (!std::exchange(all_routed_, true)) {
+      owner_.on_last_payload({static_cast<std::uint64_t>(traits().id), next_sequence_});
+    }
     routes_.remove_if([&](Route& route) {
       if (route.queued() != 0 || route.holds_blocks()) return false;
       end_route(route);

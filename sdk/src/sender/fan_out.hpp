@@ -16,6 +16,7 @@ class FanOutOwner {
   virtual void report(SenderEvent event) = 0;
   /// Asks for FanOut::attend().
   virtual void on_attention(StreamId stream) = 0;
+  virtual void on_last_payload(StreamEnding ending) = 0;
   virtual void on_route_ended(StreamStatus status) = 0;
 
  protected:
@@ -75,6 +76,7 @@ class FanOut final : RouteOwner, Pinned {
   std::uint64_t routed_ = 0;  // Trails next_sequence_ while a payload is being handed round.
   std::list<Route> routes_;
   Instant due_ = kNever;
+  bool all_routed_ = false;
   bool ended_ = false;
 };
 

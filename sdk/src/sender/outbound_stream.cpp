@@ -211,8 +211,7 @@ void OutboundStream::call_for_attention() {
   if (ready_ != nullptr && !std::exchange(attention_called_, true)) ready_->add(traits_.id);
 }
 
-void OutboundStream::attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready,
-                            Loop& loop) {
+void OutboundStream::attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready, Loop& loop) {
   const std::lock_guard lock(mutex_);
   sponsor_ = &sponsor;
   ready_ = &ready;

@@ -19,7 +19,7 @@ class OutletOwner {
   virtual void on_down(PeerId peer, Uplink& link, DropReason reason) = 0;
   virtual void on_rejected(const Departure& departure) = 0;
   virtual void report(SenderEvent event) = 0;
-  [[nodiscard]] virtual std::uint64_t next_stream() const = 0;
+  [[nodiscard]] virtual const StreamHistory& stream_history() const = 0;
 
  protected:
   ~OutletOwner() = default;
@@ -69,8 +69,8 @@ class Outlet final : public Worker {
     void on_up(Uplink& link, const PeerInfo& peer) override;
     void on_down(Uplink& link, const Departure& departure) override;
     void on_message(Uplink& link, std::span<const std::byte> bytes) override;
-    [[nodiscard]] std::uint64_t next_stream() const override {
-      return outlet_.owner_.next_stream();
+    [[nodiscard]] const StreamHistory& stream_history() const override {
+      return outlet_.owner_.stream_history();
     }
 
     OpenPort open;
