@@ -8,19 +8,32 @@ function(framewire_bench name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
+# A program that is built on trial.h. A few frames in each mode show that it still carries them.
+#   framewire_trial(NAME SOURCES ... LIBRARIES ... MODES ...)
+function(framewire_trial name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;MODES")
+  framewire_bench(${name} SOURCES ${arg_SOURCES} LIBRARIES bench_trial ${arg_LIBRARIES})
+  foreach(mode IN LISTS arg_MODES)
+    set(test Trial.CarriesFramesInLockstep/${name}/${mode})
+    add_test(NAME ${test} COMMAND ${name} ${mode} 2304000 5 lockstep)
+    set_tests_properties(${test} PROPERTIES TIMEOUT 120 PASS_REGULAR_EXPRESSION "\"frames\": 5,")
+  endforeach()
+endfunction()
+
 add_library(bench_trial STATIC trial.c)
 framewire_warnings(bench_trial)
-framewire_bench(tcp_floor SOURCES tcp_floor.c LIBRARIES bench_trial)
-framewire_bench(framewire_trial SOURCES framewire_trial.cpp LIBRARIES bench_trial framewire fmt::fmt)
+framewire_trial(tcp_floor SOURCES tcp_floor.c MODES copy splice)
+framewire_trial(framewire_trial SOURCES framewire_trial.cpp LIBRARIES framewire fmt::fmt
+                MODES tcp tcp-poll shm shm-poll)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(bench_ffmpeg QUIET IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil)
 if(bench_ffmpeg_FOUND)
-  framewire_bench(ffmpeg_trial SOURCES ffmpeg_trial.c LIBRARIES bench_trial PkgConfig::bench_ffmpeg)
+  framewire_trial(ffmpeg_trial SOURCES ffmpeg_trial.c LIBRARIES PkgConfig::bench_ffmpeg MODES direct)
 endif()
 pkg_check_modules(bench_gstreamer QUIET IMPORTED_TARGET gstreamer-1.0 gio-2.0)
 if(bench_gstreamer_FOUND)
-  framewire_bench(gstreamer_trial SOURCES gstreamer_trial.c
-                  LIBRARIES bench_trial PkgConfig::bench_gstreamer)
+  framewire_trial(gstreamer_trial SOURCES gstreamer_trial.c LIBRARIES PkgConfig::bench_gstreamer
+                  MODES socketsrc)
 endif()
 
 framewire_bench(promises_bench SOURCES promises_bench.cpp LIBRARIES framewire)

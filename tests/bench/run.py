@@ -48,7 +48,8 @@ def main():
     if bench.rows:
         output = arguments.build / "bench.json"
         output.write_text(json.dumps(bench.rows, indent=1) + "\n")
-        print(f"{sum(not row['met'] for row in bench.rows)} targets missed; figures are in {output}")
+        missed = sum(not row["met"] for row in bench.rows)
+        print(f"{missed} targets missed; figures are in {output}")
     if broken:
         sys.exit(f"these suites did not finish: {', '.join(broken)}")
 

@@ -14,13 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-  kPoolFrames = 8,
-  kWarmUpFrames = 12,  // Enough to have touched every buffer of a pool.
-  kFewestFrames = 10,
-  kStamps = 4096,
-  kMostLatencies = 1 << 20,
-};
+#define STAMPS 4096
+#define MOST_LATENCIES (1 << 20)
+
+static const size_t kPoolFrames = 8;
+// Enough for pools that grow on demand to have stopped growing.
+static const int64_t kFullRateWarmUpFrames = 24, kPacedWarmUpFrames = 6;
+static const int64_t kFewestFrames = 10;
 static const int64_t kSecond = 1000000000;
 static const int64_t kWarmUpTime = 50000000;
 
@@ -30,7 +30,7 @@ struct Shared {
   sem_t arrived;
   uint16_t port;
   int64_t first_left_at;
-  _Atomic int64_t left_at[kStamps];
+  _Atomic int64_t left_at[STAMPS];
 };
 
 /// How far the trial had come at one moment. Times are in nanoseconds.
@@ -43,7 +43,7 @@ static struct Shared* shared;
 static int64_t frame_limit, time_limit, frames_a_second;
 static pid_t sender_process;
 static int64_t frames;  // That this process has sent or received.
-static int64_t latencies[kMostLatencies];
+static int64_t latencies[MOST_LATENCIES];
 
 void trial_fail(const char* what, const char* why) {
   fprintf(stderr, "%s: %s: %s\n", program_invocation_short_name, what, why);
@@ -113,7 +113,7 @@ static bool has_latency(void) { return trial.lockstep || frames_a_second != 0; }
 
 void trial_frame_leaves(void) {
   if (frames == 0) shared->first_left_at = read_clock(CLOCK_MONOTONIC);
-  if (has_latency()) shared->left_at[frames % kStamps] = read_clock(CLOCK_MONOTONIC);
+  if (has_latency()) shared->left_at[frames % STAMPS] = read_clock(CLOCK_MONOTONIC);
   ++frames;
 }
 
@@ -162,7 +162,7 @@ __attribute__((noreturn)) static void finish(struct Reading from, struct Reading
 }
 
 static bool is_enough(int64_t count, int64_t time) {
-  if (has_latency() && count == kMostLatencies) return true;
+  if (has_latency() && count == MOST_LATENCIES) return true;
   return frame_limit != 0 ? count == frame_limit : count >= kFewestFrames && time >= time_limit;
 }
 
@@ -176,11 +176,12 @@ void trial_frame_arrived(const uint8_t* frame, size_t bytes) {
   if (frames == 0) warm_at = now + kWarmUpTime;
   if (frames == 0 && frame_limit != 0) start.at = shared->first_left_at;
   if (start.at != 0 && has_latency()) {
-    latencies[frames - start.frames] = now - shared->left_at[frames % kStamps];
+    latencies[frames - start.frames] = now - shared->left_at[frames % STAMPS];
   }
   ++frames;
   if (start.at == 0) {
-    if (frames >= kWarmUpFrames && now >= warm_at) start = take_reading(now);
+    const int64_t warm_up = has_latency() ? kPacedWarmUpFrames : kFullRateWarmUpFrames;
+    if (frames >= warm_up && now >= warm_at) start = take_reading(now);
   } else if (is_enough(frames - start.frames, now - start.at)) {
     finish(start, take_reading(now));
   }

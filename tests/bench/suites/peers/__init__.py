@@ -37,8 +37,8 @@ def seconds(text: str) -> float:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    for option, choices in (("--sizes", SIZES), ("--peers", PEERS)):
-        parser.add_argument(option, type=some_of(choices), default=list(choices), metavar="A,B",
+    for option, choices in (("--sizes", list(SIZES)), ("--peers", list(PEERS))):
+        parser.add_argument(option, type=some_of(choices), default=choices, metavar="A,B",
                             help=f"some of {', '.join(choices)}")
     parser.add_argument("--seconds", type=seconds, default=0.3,
                         help="about how long each transfer is timed (default: %(default)s)")
@@ -52,7 +52,7 @@ def gather_contestants(bench: Bench, absent: dict[str, str]) -> list[Contestant]
             peers += PEERS[name].contestants(bench)
         except Unavailable as why:
             absent[name] = str(why)
-            bench.skip(name, why)
+            bench.skip(name, absent[name])
     contestants: list[Contestant] = []
     for index, ours in enumerate(framewire.contestants(bench)):
         rivals = [peer for peer in peers if peer.terms == ours.terms]

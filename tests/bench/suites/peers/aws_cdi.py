@@ -16,9 +16,10 @@ from .sandbox import Process, Sandbox, require_isolation
 NAME = "AWS CDI"
 # The provider's own threads would spin too, and starve the SDK's on a small machine.
 ENVIRONMENT = {"FI_SOCKETS_PE_WAITTIME": "0"}
-BURST_FRAMES = 8  # With more on their way, its sender runs out of buffers and gives up.
+# Its sender gives up with more frames on their way, or if they take 2 s to drain.
+BURST_FRAMES, BURST_BYTES = 8, 42_000_000
 BURST_RATE = 2000
-AUDIO_RATE = 500
+AUDIO_RATE = 50
 STARTED, FINISHED = "using rate period", "Last expected payload"
 
 
@@ -33,7 +34,7 @@ def start_ends(sandbox: Sandbox, program: str, load: Load, frames: int,
     def start(name: str, role: str) -> Process:
         options = (f"--adapter SOCKET_LIBFABRIC --local_ip 127.0.0.1 -X {role} --bind_ip 127.0.0.1 "
                    f"--dest_port 23000 --rate {rate} --num_transactions {frames} --keep_alive "
-                   "--tx_timeout 10000000 --buffer_type LINEAR "
+                   "--tx_timeout 10000000 --stats_period 3600 --buffer_type LINEAR "
                    f"-S --payload_size {load.frame_bytes} --pattern IGNORE")
         return sandbox.start(name, "stdbuf", "-oL", program, *options.split())
 
@@ -42,16 +43,9 @@ def start_ends(sandbox: Sandbox, program: str, load: Load, frames: int,
     return start("its sender", "--tx RAW --remote_ip 127.0.0.1"), receiver
 
 
-def burst(program: str, load: Load) -> Figures:
-    with Sandbox(load, ENVIRONMENT) as sandbox:
-        sender, receiver = start_ends(sandbox, program, load, BURST_FRAMES, str(BURST_RATE))
-        started, cpu_before = await_words(sandbox, sender, STARTED), sandbox.cpu_seconds()
-        seconds = (await_words(sandbox, receiver, FINISHED) - started).total_seconds()
-        figures = {"gbps": BURST_FRAMES * load.frame_bytes * 8 / seconds / 1e9,
-                   "cpu_ms": (sandbox.cpu_seconds() - cpu_before) * 1000 / BURST_FRAMES,
-                   "peak_mib": sandbox.peak_mib()}
-        latencies(sandbox, receiver, BURST_FRAMES)
-        return figures
+def await_delivery(sandbox: Sandbox, sender: Process, receiver: Process) -> datetime:
+    await_words(sandbox, sender, FINISHED)  # The receiver would not notice that it had given up.
+    return await_words(sandbox, receiver, FINISHED)
 
 
 def latencies(sandbox: Sandbox, receiver: Process, frames: int) -> Figures:
@@ -64,19 +58,33 @@ def latencies(sandbox: Sandbox, receiver: Process, frames: int) -> Figures:
     return {"p50_us": p50, "p99_us": p99}
 
 
-def paced(program: str, load: Load, frames_a_second: float) -> Figures:
-    frames = max(5, round(frames_a_second * load.seconds))
+def burst(program: str, load: Load, frames: int) -> Figures:
     with Sandbox(load, ENVIRONMENT) as sandbox:
-        _, receiver = start_ends(sandbox, program, load, frames,
-                                 f"{max(1, round(frames_a_second * 10))}/10")
+        sender, receiver = start_ends(sandbox, program, load, frames, str(BURST_RATE))
+        started, cpu_before = await_words(sandbox, sender, STARTED), sandbox.cpu_seconds()
+        seconds = (await_delivery(sandbox, sender, receiver) - started).total_seconds()
+        return {"gbps": frames * load.frame_bytes * 8 / seconds / 1e9,
+                "cpu_ms": (sandbox.cpu_seconds() - cpu_before) * 1000 / frames,
+                "peak_mib": sandbox.peak_mib(),
+                "p50_us": latencies(sandbox, receiver, frames)["p50_us"]}
+
+
+def paced(program: str, load: Load, frames_a_second: float) -> Figures:
+    frames = max(3, round(frames_a_second * load.seconds))
+    with Sandbox(load, ENVIRONMENT) as sandbox:
+        sender, receiver = start_ends(sandbox, program, load, frames,
+                                      f"{max(1, round(frames_a_second * 10))}/10")
+        await_delivery(sandbox, sender, receiver)
         return latencies(sandbox, receiver, frames)
 
 
 def measure(program: str, load: Load) -> Figures:
     if not load.is_video:
         return paced(program, load, AUDIO_RATE)
-    figures = burst(program, load)
-    # Slowly enough that no frame waits for the one before.
+    frames = min(BURST_FRAMES, max(1, BURST_BYTES // load.frame_bytes))
+    figures = burst(program, load, frames)
+    if frames == 1:  # It waited for no other, so its latency stands.
+        return figures
     return figures | paced(program, load, figures["gbps"] * 1e9 / 8 / load.frame_bytes / 1.5)
 
 
@@ -88,7 +96,8 @@ def contestants(_bench: Bench) -> list[Contestant]:
     return [Contestant(
         NAME, Terms.TCP_POLLING, functools.partial(measure, program),
         uneven="Sockets are its path for testing; its fast path is EFA, which is not measured. Its "
-               f"throughput is that of a burst of {BURST_FRAMES} frames, and its latency that of "
-               "frames paced at two thirds of it, both without a warm-up.",
+               f"throughput is that of a burst of up to {BURST_FRAMES} frames, and its latency "
+               "that of frames paced at two thirds of it, both without a warm-up.",
         gaps="No figures at full rate for audio: cdi_test only paces, and gives up when it is "
-             f"{BURST_FRAMES} payloads ahead, which is too few to time.")]
+             f"{BURST_FRAMES} payloads ahead, which is too few to time. No 99th percentile for "
+             "4320p, of which it sends one frame.")]

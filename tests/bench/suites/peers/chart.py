@@ -17,8 +17,8 @@ INK, FAINT, RULE = "#1f2328", "#59636e", "#d1d9e0"
 COLOURS = {framewire.NAME: "#0969da", bare.NAME: "#454c54"}
 PEER_COLOUR = "#b1bac4"
 UNEVEN = ("Bars compare within one group and size. UCX and iperf3 resend one cached buffer, and "
-          "iperf3 has no latency. Sockets are not AWS CDI's fast path. Over shared memory Framewire "
-          "hands over a buffer, which is read for the throughput figure; UCX copies it.")
+          "iperf3 has no latency. Sockets are not AWS CDI's fast path. Over shared memory "
+          "Framewire hands over a buffer, which is read for the throughput; UCX copies it.")
 
 
 @dataclass(frozen=True)
@@ -45,20 +45,21 @@ class Drawing:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.parts: list[str] = []
-        self.y = 8.0
+        self.y = 0.0
         self.column_width = (WIDTH - MARGIN - NAMES_END - 12) / len(results.figures)
         self.columns = {size: NAMES_END + 12 + index * self.column_width
                         for index, size in enumerate(results.figures)}
 
     def text(self, x: float, y: float, words: str, colour: str = INK, style: str = "") -> None:
-        self.parts.append(f'<text x="{x:.1f}" y="{y:.0f}" fill="{colour}"{style}>{escape(words)}</text>')
+        self.parts.append(
+            f'<text x="{x:.1f}" y="{y:.0f}" fill="{colour}"{style}>{escape(words)}</text>')
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
         self.parts.append(f'<rect x="{x:.1f}" y="{y:.0f}" width="{width:.1f}" height="{height}" '
                           f'fill="{colour}"/>')
 
     def panel(self, panel: Panel) -> None:
-        self.y += 30
+        self.y += 40
         self.text(MARGIN, self.y, panel.title, style=' font-size="16" font-weight="600"')
         self.y += 18
         self.text(MARGIN, self.y, panel.remark, FAINT)
@@ -99,7 +100,7 @@ def draw(results: Results) -> str:
     drawing = Drawing(results)
     for panel in PANELS:
         drawing.panel(panel)
-    rounds = "one round" if results.rounds == 1 else f"medians of {results.rounds} alternating rounds"
+    rounds = "one round" if results.rounds == 1 else f"medians of {results.rounds} rounds"
     drawing.footnote(f"Two processes over loopback, on {results.machine}; {rounds}. {UNEVEN}")
     height = round(drawing.y) + 18
     return "\n".join([

@@ -9,7 +9,8 @@ from .model import Contestant, Terms
 
 NAME = "Framewire"
 BY_REFERENCE = ("Over shared memory it hands over the sender's buffer, where UCX copies. For "
-                "throughput its receiver reads every cache line; its latency has no such read.")
+                "throughput its receiver reads every cache line; its latency has no such read. "
+                "Shared pages count in the memory of both processes.")
 
 
 def contestants(bench: Bench) -> list[Contestant]:

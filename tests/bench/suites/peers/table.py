@@ -24,7 +24,7 @@ def print_notes(results: Results) -> None:
     notes = [f"{each.name}: {each.uneven} {each.gaps}" for each in results.contestants
              if each.uneven or each.gaps]
     notes += [f"{name} did not run: {why}." for name, why in results.absent.items()]
-    print("\n  CPU a frame and memory are those of both processes at full rate. A 99th percentile of"
-          "\n  under 100 frames is the slowest of them: give large frames more --seconds.")
+    print("\n  CPU a frame and memory are those of both processes at full rate. A 99th percentile"
+          "\n  of under 100 frames is the slowest of them: give large frames more --seconds.")
     for note in dict.fromkeys(notes):
         print(textwrap.fill(note, 100, initial_indent="  ", subsequent_indent="    "), flush=True)

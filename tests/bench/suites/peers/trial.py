@@ -17,7 +17,7 @@ POOLING_MALLOC = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.mmap_ma
 
 def find_program(bench: Bench, name: str, needs: str) -> str:
     try:
-        return str(bench.program(name))
+        return bench.program(name)
     except FileNotFoundError:
         raise Unavailable(f"{name} is not built; it needs {needs}") from None
 

@@ -60,8 +60,8 @@ def contestants(_bench: Bench) -> list[Contestant]:
     if not shutil.which("ucx_perftest"):
         raise Unavailable("ucx_perftest is not installed (Debian's ucx-utils)")
     require_isolation("ucx_perftest")
-    uneven = ("It sends one cached buffer over and over. Its latency is half of a round trip, which "
-              "evens out the slowest frames.")
+    uneven = ("It sends one cached buffer over and over. Its latency is half of a round trip, "
+              "which evens out the slowest frames, and each percentile takes a run of its own.")
     return [Contestant(NAME, terms, functools.partial(measure, transport, wait), uneven)
             for terms, transport, wait in ((Terms.TCP_SLEEPING, "tcp", "sleep"),
                                            (Terms.TCP_POLLING, "tcp", "poll"),
