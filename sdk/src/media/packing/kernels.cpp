@@ -3,6 +3,8 @@
 #ifndef HWY_DISABLED_TARGETS
 #define HWY_DISABLED_TARGETS (~(HWY_AVX2 | HWY_SSE4 | HWY_NEON | HWY_EMU128 | HWY_SCALAR))
 #endif
+// The scalar target too where vectors are a given, as on Arm64, so that tests can compare the two.
+#define HWY_COMPILE_ALL_ATTAINABLE
 
 #include <cstring>
 #include <type_traits>
