@@ -7,7 +7,7 @@ foreach(part debian examples exports headers installed manual subproject)
   add_test(NAME install_${part}
            COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${part}_test.py -v)
   set_tests_properties(install_${part} PROPERTIES TIMEOUT 900 LABELS install
-                       ENVIRONMENT "${environment}")
+                       ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "OK [(]skipped")
 endforeach()
 # The longest test of all, so it starts first.
 set_tests_properties(install_subproject PROPERTIES COST 100)

@@ -46,9 +46,12 @@ def stream(receiver: list, sender: list) -> tuple[str, str]:
 
 
 def hiding(*directories: Path) -> list:
-    """Words to put before a command, so that it finds these directories empty."""
+    """Words to put before a command, so that it finds these directories empty.
+
+    There are none where this user cannot make a mount namespace.
+    """
     if attempt("unshare", "--map-root-user", "--mount", "true").returncode != 0:
-        raise unittest.SkipTest("this user cannot make a mount namespace")
+        return []
     script = '''while [ "$1" != -- ]; do
                   [ ! -d "$1" ] || mount -t tmpfs hidden "$1" || exit; shift
                 done; shift; cd / && exec "$@"'''

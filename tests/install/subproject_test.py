@@ -18,10 +18,15 @@ def not_source(directory, names):
 
 
 class Subproject(Scratch):
-    def without_optional_libraries(self):
-        """Words to put before a command, so that it finds neither their headers nor modules."""
-        no_modules = ["env", f"PKG_CONFIG_LIBDIR={self.scratch}", "PKG_CONFIG_PATH="]
-        return [*hiding(*OPTIONAL_HEADERS), *no_modules]
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        # A command that follows `bare` finds no optional library. Where headers cannot be hidden,
+        # `switches` turn their adapters off instead.
+        hidden = hiding(*OPTIONAL_HEADERS)
+        cls.bare = [*hidden, "env", f"PKG_CONFIG_LIBDIR={cls.scratch}", "PKG_CONFIG_PATH="]
+        cls.switches = [] if hidden else ["-DFRAMEWIRE_WITH_LIBFABRIC=OFF",
+                                          "-DFRAMEWIRE_WITH_RDMA_CORE=OFF"]
 
     def repository(self):
         """The URL of a repository of the checkout as it stands, committed or not."""
@@ -30,10 +35,13 @@ class Subproject(Scratch):
             run("git", "-C", copy, *words.split(), GIT_CONFIG_GLOBAL="/dev/null")
         return copy.as_uri()
 
-    def assert_says_what_it_left_out(self, output):
-        for part, package in (("efa", "libfabric-dev"), ("verbs", "libibverbs-dev"),
-                              ("libframewire-av", "libavutil-dev")):
-            self.assertRegex(output, rf"leaving out .*{part}.*\(not found: .*{package}")
+    def configure_bare(self, source, build, *options):
+        """Also checks that CMake says what it leaves out, and why."""
+        output = run(*self.bare, CMAKE, "-G", "Ninja", "-S", source, "-B", build, *self.switches,
+                     *options)
+        for part, reason in (("efa", "libfabric"), ("verbs", "rdma"), ("libframewire-av", "avutil")):
+            self.assertRegex(output, rf"leaving out .*{part}.*\(.*(?i:{reason})")
+        return output
 
     def assert_is_a_good_guest(self, build):
         self.assertEqual((build / "settings-after.txt").read_text(),
@@ -45,14 +53,12 @@ class Subproject(Scratch):
     @unittest.skipUnless(shutil.which(CLANG), f"{CLANG} is not installed")
     def test_fetchcontent_builds_the_bare_core_with_clang_and_it_streams(self):
         build = self.scratch / "fetched"
-        bare = self.without_optional_libraries()
         launcher = shutil.which("ccache") or ""
-        self.assert_says_what_it_left_out(run(
-            *bare, CMAKE, "-G", "Ninja", "-S", self.consumer, "-B", build,
-            f"-DFRAMEWIRE_GIT={self.repository()}", "-DFRAMEWIRE_WERROR=ON",
+        self.configure_bare(
+            self.consumer, build, f"-DFRAMEWIRE_GIT={self.repository()}", "-DFRAMEWIRE_WERROR=ON",
             f"-DCMAKE_CXX_COMPILER={CLANG}", f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}",
-            "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=64"))
-        run(*bare, CMAKE, "--build", build, "--parallel", "1", CCACHE_BASEDIR=self.scratch)
+            "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=64")
+        run(*self.bare, CMAKE, "--build", build, "--parallel", "1", CCACHE_BASEDIR=self.scratch)
         self.assert_is_a_good_guest(build)
         self.assertEqual([path.name for path in build.rglob("*.so")], ["libframewire.so"])
 
@@ -69,9 +75,7 @@ class Subproject(Scratch):
         self.assert_is_a_good_guest(build)
 
     def test_the_whole_project_configures_without_the_optional_libraries(self):
-        self.assert_says_what_it_left_out(run(
-            *self.without_optional_libraries(), CMAKE, "-G", "Ninja", "-S", ROOT,
-            "-B", self.scratch / "whole"))
+        self.configure_bare(ROOT, self.scratch / "whole")
 
 
 if __name__ == "__main__":
