@@ -44,7 +44,9 @@ def start_ends(sandbox: Sandbox, program: str, load: Load, frames: int,
 
 
 def await_delivery(sandbox: Sandbox, sender: Process, receiver: Process) -> datetime:
-    await_words(sandbox, sender, FINISHED)  # The receiver would not notice that it had given up.
+    # The receiver would not notice that the sender had given up.
+    sandbox.await_that(sender, "deliver its frames",
+                       lambda: any(FINISHED in end.output() for end in (sender, receiver)))
     return await_words(sandbox, receiver, FINISHED)
 
 
