@@ -9,35 +9,49 @@ namespace framewire::detail::monitor {
 
 namespace {
 
+// Which of these are virtual differs between the library's releases, so none can say `override`.
+// NOLINTBEGIN(modernize-use-override, readability-convert-member-functions-to-static)
 class MemoryStream final : public httplib::Stream {
  public:
   MemoryStream(std::string_view input, std::string& output) : input_(input), output_(&output) {}
 
-  [[nodiscard]] bool is_readable() const override { return true; }
-  [[nodiscard]] bool is_writable() const override { return true; }
-  ssize_t read(char* bytes, size_t size) override {
+  [[nodiscard]] bool is_readable() const { return true; }
+  [[nodiscard]] bool is_writable() const { return true; }
+  [[nodiscard]] bool wait_readable() const { return true; }
+  [[nodiscard]] bool wait_writable() const { return true; }
+  ssize_t read(char* bytes, size_t size) {
     const std::size_t taken = input_.copy(bytes, size);
     input_.remove_prefix(taken);
     return static_cast<ssize_t>(taken);
   }
-  ssize_t write(const char* bytes, size_t size) override {
+  ssize_t write(const char* bytes, size_t size) {
     output_->append(bytes, size);
     return static_cast<ssize_t>(size);
   }
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  [[nodiscard]] socket_t socket() const override { return INVALID_SOCKET; }
+  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const {}
+  [[nodiscard]] socket_t socket() const { return INVALID_SOCKET; }
+  [[nodiscard]] time_t duration() const { return 0; }
 
  private:
   std::string_view input_;
   std::string* output_;
 };
+// NOLINTEND(modernize-use-override, readability-convert-member-functions-to-static)
 
 }  // namespace
 
 class Http::Server final : public httplib::Server {
  public:
-  using httplib::Server::process_request;
+  /// The call that the library gives its subclasses. Later releases also take both ends' addresses.
+  template <typename... Rest>
+  bool process(httplib::Stream& stream, Rest&... rest) {
+    if constexpr (requires { this->process_request(stream, rest...); }) {
+      return process_request(stream, rest...);
+    } else {
+      return process_request(stream, "", 0, "", 0, rest...);
+    }
+  }
 };
 
 Http::Http(Router router) {
@@ -76,7 +90,7 @@ Http::Answer Http::answer(std::string_view head) {
   MemoryStream stream(head, answer.bytes);
   // No body is ever read, so nothing can follow a request that may have one.
   const bool may_have_body = !head.starts_with("GET ") && !head.starts_with("HEAD ");
-  const bool understood = server_->process_request(stream, may_have_body, answer.is_last, simplify);
+  const bool understood = server_->process(stream, may_have_body, answer.is_last, simplify);
   answer.is_last = answer.is_last || may_have_body || !understood;
   return answer;
 }
