@@ -40,6 +40,19 @@ class GraphRun : public Command {
   Report report(const std::string& host = "") { return Report(directory / (host + ".json")); }
 };
 
+std::string relayed(int port, const std::string& clip_keys, int delay_ms) {
+  return R"({"version": 1, "nodes": {
+      "clip": {"type": "file", "path": "clip.mov", "host": "playout", )" +
+         clip_keys + R"(},
+      "hold": {"type": "delay", "host": "relay", "delay_ms": )" +
+         std::to_string(delay_ms) + R"(},
+      "end": {"type": "discard", "host": "ingest"}}, "links": [
+      {"from": "clip", "to": "hold", "via": "tcp://127.0.0.1:)" +
+         std::to_string(port) + R"("},
+      {"from": "hold", "to": "end", "via": "tcp://127.0.0.1:)" +
+         std::to_string(port + 1) + R"("}]})";
+}
+
 /// A live source that a loaded machine holds up skips frames, and so ends with status 1.
 void expect_nothing_corrupt(const Report& report) {
   for (const Report::Stream& stream : report.streams) EXPECT_EQ(stream.corrupt, 0U) << stream.name;
@@ -162,6 +175,37 @@ TEST_F(GraphRun, ThreeProcessesCarryAClipBitForBitAcrossARestart) {
   const std::string sound = "-map 0:a:0 -f s24le";
   EXPECT_TRUE(
       decode(directory / "chain.nut", sound).ends_with(decode(directory / "clip.mov", sound)));
+}
+
+TEST_F(GraphRun, WhatARelayHeldWhenItDiedCountsAsLost) {
+  clip("clip.mov", "testsrc2", 1);
+  write(relayed(5120, R"("loop": true)", 1000));
+  const auto ingest = start("ingest");
+  auto relay = start("relay");
+  const auto playout = start("playout");
+  ingest->wait_for("end: running");
+  relay.reset();
+  ingest->wait_for("end: stalled");
+  relay = start("relay");
+  ingest->wait_for("payloads: disconnected");
+  ingest->signal(SIGTERM);
+  EXPECT_EQ(ingest->wait(), 1) << ingest->errors();
+}
+
+TEST_F(GraphRun, ARelayThatIsStoppedAccountsForAllThatItHeld) {
+  clip("clip.mov", "testsrc2", 3);
+  write(relayed(5130, R"("frames": 70)", 30000));
+  const auto relay = start("relay");
+  ASSERT_EQ(start("playout")->wait(), 0);
+  relay->signal(SIGTERM);
+  EXPECT_EQ(relay->wait(), 1) << relay->errors();
+  std::map<std::string, std::uint64_t> taken;
+  std::map<std::string, std::uint64_t> dropped;
+  for (const Report::Stream& stream : report("relay").streams) {
+    taken[stream.name] += stream.delivered;
+    dropped[stream.name] += stream.dropped;
+  }
+  EXPECT_EQ(dropped, taken);
 }
 
 TEST_F(GraphRun, AGraphOfSeveralHostsIsRehearsedOnLoopback) {

@@ -30,8 +30,12 @@ constexpr Duration kTailTime = 1s;
 /// thread for each payload. Otherwise the node's own thread takes them from the receiver's queue.
 class ReceiveNode final : public graph::Node {
  public:
-  ReceiveNode(graph::ReceiveNodeOptions options, std::shared_ptr<Meeting> meeting)
-      : options_(std::move(options)), meeting_(std::move(meeting)), limit_(options_.frames) {}
+  ReceiveNode(graph::ReceiveNodeOptions options, std::shared_ptr<Meeting> meeting,
+              bool expects_every_frame)
+      : options_(std::move(options)),
+        meeting_(std::move(meeting)),
+        expects_every_frame_(expects_every_frame),
+        limit_(options_.frames) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
     return {.type = "receive",
@@ -93,8 +97,14 @@ class ReceiveNode final : public graph::Node {
     Instant heard{};
     std::uint64_t lost = 0;
     Coverage coverage{};
+    std::optional<Coverage> before_crash{};  // Of the stream that it carries on, until it begins.
     bool orphaned = false;  // Its sender is gone, so a new stream may take its name.
     bool ended = false;     // With `stay`: kept until it is known whether its sender is leaving.
+  };
+
+  struct Claim {
+    std::string name;
+    std::optional<Coverage> before_crash{};
   };
 
   /// The last frame of a limit. Streams travel apart, so what belongs to it may come after it.
@@ -175,13 +185,17 @@ class ReceiveNode final : public graph::Node {
       inbound.ended = true;
       return;
     }
+    if (const auto before = std::exchange(inbound.before_crash, {})) {
+      Gap gap{arrival.stream, 0, before->missing_before(arrival.timestamp),
+              DropReason::disconnected};
+      if (gap.count != 0) take(gap);
+    }
     inbound.heard = handled_at_;
     inbound.orphaned = false;
     tally_.count(inbound.row, arrival, handled_at_);
     const graph::Frame frame{inbound.track, std::move(arrival.payload), arrival.timestamp,
                              arrival.metadata, std::exchange(inbound.lost, 0)};
     context_->emit(frame);
-    if (!options_.frames) return;
     inbound.coverage.note(frame);
     limit_.count(*inbound.track);
     if (!last_frame_ && limit_.reached()) last_frame_ = {inbound.coverage, now()};
@@ -238,28 +252,34 @@ class ReceiveNode final : public graph::Node {
   /// A stream whose name was taken over while its sender was away gets a new track on its return.
   Inbound& inbound_for(const StreamInfo& stream) {
     if (const auto known = inbound_.find(stream.id); known != inbound_.end()) return known->second;
+    const auto [name, before_crash] = claim(stream);
     const auto track =
-        context_->add_track({{}, claim(stream), stream.format, stream.attributes, options_.pace});
+        context_->add_track({{}, name, stream.format, stream.attributes, options_.pace});
     limit_.add(*track);
     names_[track->name] = stream.id;
-    return inbound_[stream.id] = {track, stream.sender, stream.name, tally_.row_for(*track, stream),
-                                  handled_at_};
+    return inbound_[stream.id] = {
+               track, stream.sender, stream.name, tally_.row_for(*track, stream), handled_at_, 0,
+               {},    before_crash};
   }
 
   /// The first free one of NAME, NAME#2 and so on, ending an orphan that holds it, or
   /// the stream that this one follows at its sender.
-  std::string claim(const StreamInfo& stream) {
+  Claim claim(const StreamInfo& stream) {
     const std::string& wanted = stream.name;
     for (int number = 1;; ++number) {
       std::string name = number == 1 ? wanted : fmt::format("{}#{}", wanted, number);
       const auto taken = names_.find(name);
-      if (taken == names_.end()) return name;
+      if (taken == names_.end()) return {name};
       const auto holder = inbound_.find(taken->second);
       const bool follows = holder->second.sender == stream.sender && holder->first < stream.id &&
                            holder->second.name == wanted;
       if (holder->second.orphaned || holder->second.ended || follows) {
+        const Inbound& old = holder->second;
+        const bool crashed = expects_every_frame_ && old.orphaned && !old.ended;
+        const auto before_crash =
+            crashed ? std::optional(old.before_crash.value_or(old.coverage)) : std::nullopt;
         end(holder);
-        return name;
+        return {name, before_crash};
       }
     }
   }
@@ -273,6 +293,8 @@ class ReceiveNode final : public graph::Node {
 
   graph::ReceiveNodeOptions options_;
   std::shared_ptr<Meeting> meeting_;
+  /// What a relay held when it died had been confirmed to it, so only timestamps show that loss.
+  bool expects_every_frame_;
   graph::Context* context_ = nullptr;
   ReceiveTally tally_;
   std::atomic<bool> done_ = false;
@@ -299,11 +321,12 @@ class ReceiveNode final : public graph::Node {
 
 std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveNodeOptions options,
                                                 std::shared_ptr<Meeting> meeting) {
-  return std::make_unique<ReceiveNode>(std::move(options), std::move(meeting));
+  const bool expects_every_frame = options.pace == graph::Pace::paced;
+  return std::make_unique<ReceiveNode>(std::move(options), std::move(meeting), expects_every_frame);
 }
 
 }  // namespace framewire::detail
 
 std::unique_ptr<framewire::graph::Node> framewire::graph::make_receive(ReceiveNodeOptions options) {
-  return detail::make_receiving_end(std::move(options), {});
+  return std::make_unique<detail::ReceiveNode>(std::move(options), nullptr, false);
 }

@@ -144,8 +144,8 @@ class SendNode final : public graph::Node {
   /// A frame without a payload drains the converter.
   Result<void> send_converted(Outbound& outbound, const graph::Frame& frame) {
     if (!frame.payload && !outbound.converter->holds_samples()) return {};
-    auto buffer = patiently([&] { return outbound.stream.loan(kWaitSlice); });
-    if (!buffer) return unless_given_up(buffer.error());
+    auto buffer = patiently([&](Duration wait) { return outbound.stream.loan(wait); });
+    if (!buffer) return unless_given_up(outbound, buffer.error());
     const auto converted = outbound.converter->convert(frame.payload, frame.timestamp, *buffer);
     FRAMEWIRE_TRY(converted);
     if (buffer->bytes().empty()) return {};
@@ -153,25 +153,31 @@ class SendNode final : public graph::Node {
   }
 
   Result<void> send(Outbound& outbound, Payload payload, const graph::Frame& frame) {
-    const SendOptions options{.timestamp = frame.timestamp,
-                              .deadline = outbound.deadline,
-                              .metadata = frame.metadata.bytes(),
-                              .timeout = kWaitSlice};
     // A send that fails leaves the payload with its caller.
-    const auto sent = patiently([&] { return outbound.stream.send(std::move(payload), options); });
-    return sent ? Result<void>() : unless_given_up(sent.error());
+    const auto sent = patiently([&](Duration wait) {
+      return outbound.stream.send(std::move(payload), {.timestamp = frame.timestamp,
+                                                       .deadline = outbound.deadline,
+                                                       .metadata = frame.metadata.bytes(),
+                                                       .timeout = wait});
+    });
+    return sent ? Result<void>() : unless_given_up(outbound, sent.error());
   }
 
+  /// Once it has given up it waits no more, as a delay may have thousands of frames to drain.
   template <typename Attempt>
-  auto patiently(Attempt attempt) -> decltype(attempt()) {
+  auto patiently(Attempt attempt) -> decltype(attempt(kWaitSlice)) {
     for (;;) {
-      auto result = attempt();
-      if (result || result.error().code() != Errc::full || watch_.has_given_up()) return result;
+      auto result = attempt(has_given_up_ ? Duration::zero() : kWaitSlice);
+      if (result || result.error().code() != Errc::full) return result;
+      has_given_up_ = watch_.has_given_up();
+      if (has_given_up_) return result;
     }
   }
 
-  static Result<void> unless_given_up(const Error& error) {
-    return error.code() == Errc::full ? Result<void>() : error;
+  Result<void> unless_given_up(const Outbound& outbound, const Error& error) {
+    if (error.code() != Errc::full) return error;
+    tally_.note_unsent(outbound.stream.id());
+    return {};
   }
 
   Result<void> check_absence() {
@@ -208,6 +214,7 @@ class SendNode final : public graph::Node {
   WireFormat wire_;
   ReceiverWatch watch_;
   SendTally tally_;
+  bool has_given_up_ = false;
   std::atomic<bool> holds_source_ = false;
   std::atomic<bool> closing_ = false;
   std::optional<Sender> sender_;  // After what its callbacks use.

@@ -42,6 +42,11 @@ void SendTally::note_completion(const Completion& completion) {
   if (is_new) std::erase_if(recent_, [&](const auto& old) { return !old.second.worst(time); });
 }
 
+void SendTally::note_unsent(StreamId stream) {
+  const std::lock_guard lock(mutex_);
+  ++unsent_[stream];
+}
+
 void SendTally::note_arrival(PeerId receiver, const Status& sender) {
   const std::lock_guard lock(mutex_);
   const auto [entry, is_new] = before_joining_.try_emplace(receiver);
@@ -71,7 +76,8 @@ void SendTally::describe(const Status& sender, graph::NodeStatus& status) const 
          .format = stream.format,
          .delivered = stream.delivered,
          .late = stream.late,
-         .dropped = stream.dropped.total() - std::min(early, stream.dropped.total()),
+         .dropped = stream.dropped.total() - std::min(early, stream.dropped.total()) +
+                    value_of(unsent_, stream.id),
          .unconfirmed = stream.unconfirmed,
          .bytes = stream.bytes,
          .copied_bytes = stream.copied_bytes,

@@ -19,6 +19,8 @@ class SendTally {
   void set_deadline(const std::string& stream, std::optional<Duration> deadline);
   void note_activity() noexcept;
   void note_completion(const Completion& completion);
+  /// A payload that the sender never took, as the node gave up waiting for room.
+  void note_unsent(StreamId stream);
   [[nodiscard]] bool has_begun() const noexcept { return first_.load() != Instant(); }
 
   /// What passed before a receiver first came is not its loss. Later calls for it do nothing.
@@ -32,6 +34,7 @@ class SendTally {
 
   mutable std::mutex mutex_;
   std::map<PeerId, std::map<StreamId, std::uint64_t>> before_joining_;
+  std::map<StreamId, std::uint64_t> unsent_;
   std::map<std::string, std::optional<Duration>> deadlines_;
   std::map<std::pair<PeerId, StreamId>, RecentLatency> recent_;
 };
