@@ -4,7 +4,9 @@ add_executable(framewire-command
   check.cpp
   console.cpp
   doctor.cpp
+  graph_file.cpp
   keygen.cpp
+  lines.cpp
   main.cpp
   recv.cpp
   report.cpp

@@ -7,10 +7,6 @@
 #include "console.hpp"
 #include "graph_file.hpp"
 
-extern "C" {
-#include <libavutil/log.h>
-}
-
 namespace framewire::command {
 
 namespace {
@@ -38,20 +34,6 @@ std::string host_line(const graph::PlannedHost& host) {
 }
 
 }  // namespace
-
-graph::GraphFile load_graph(const std::string& path, const std::string& host) {
-  av_log_set_level(AV_LOG_QUIET);
-  graph::GraphFile file = graph::GraphFile::load(path, {.host = host});
-  std::string text;
-  for (const graph::Problem& problem : file.problems()) {
-    const std::string place =
-        problem.line != 0 ? fmt::format(":{}:{}", problem.line, problem.column) : "";
-    const char* level = problem.level == LogLevel::error ? "error" : "warning";
-    text += detail::printable(fmt::format("{}{}: {}: {}", path, place, level, problem.text)) + '\n';
-  }
-  std::fputs(text.c_str(), stderr);
-  return file;
-}
 
 Exit check(const CheckArguments& arguments) {
   const graph::GraphFile file = load_graph(arguments.graph, arguments.host);

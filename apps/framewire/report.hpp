@@ -1,43 +1,13 @@
 #pragma once
 
-#include <optional>
 #include <string>
-#include <vector>
 
-#include "framewire/graph/status.hpp"
+#include "framewire/result.hpp"
+#include "summary.hpp"
 
 namespace framewire::command {
 
-/// A graph's status as its user sees it: the streams that crossed a transport, with what the other
-/// nodes found wrong with them.
-struct Summary {
-  struct Stream : graph::StreamCounts {
-    std::string node{};  ///< Empty unless the user has named the nodes.
-    bool adds_to_rate = true;
-  };
-
-  std::string adapter{};  ///< Several are joined by "+".
-  std::vector<PeerStatus> peers{};
-  std::vector<Stream> streams{};
-  std::vector<graph::LinkStatus> links{};  ///< Those by reference, if the user has named the nodes.
-  Duration active{};
-  std::uint64_t reconnects = 0;
-  std::optional<double> progress{};
-  std::string stall{};  ///< The cause, if a node has stalled.
-
-  [[nodiscard]] double gbps() const noexcept;
-};
-
-Summary summarize(const graph::GraphStatus& status);
-/// Keeps each node's counts apart, as streams of one name in a larger graph are not one stream.
-Summary summarize_by_node(const graph::GraphStatus& status);
-
 /// The document that --report writes.
 std::string to_json(const Summary& summary, const Result<void>& result);
-
-std::string status_line(const Summary& summary);
-std::string nodes_line(const graph::GraphStatus& status);
-std::string stream_line(const Summary::Stream& stream);
-std::string event_line(const graph::Event& event);
 
 }  // namespace framewire::command

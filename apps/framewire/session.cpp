@@ -8,6 +8,7 @@
 
 #include "base/errors.hpp"
 #include "console.hpp"
+#include "lines.hpp"
 #include "report.hpp"
 #include "signals.hpp"
 

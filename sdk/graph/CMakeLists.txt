@@ -34,6 +34,7 @@ framewire_library(framewire-graph graph EXPORTS framewire.map SOURCES
   src/nodes/failover.cpp
   src/nodes/file.cpp
   src/nodes/generator.cpp
+  src/nodes/inbound_streams.cpp
   src/nodes/pattern.cpp
   src/nodes/receive.cpp
   src/nodes/receive_tally.cpp

@@ -1,16 +1,15 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <map>
 #include <mutex>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "framewire/graph/nodes.hpp"
-#include "nodes/coverage.hpp"
 #include "nodes/crossing.hpp"
 #include "nodes/frame_limit.hpp"
+#include "nodes/inbound_streams.hpp"
 #include "nodes/presence.hpp"
 #include "nodes/receive_tally.hpp"
 #include "nodes/silence.hpp"
@@ -89,24 +88,6 @@ class ReceiveNode final : public graph::Node {
   }
 
  private:
-  struct Inbound {
-    graph::TrackRef track;
-    PeerId sender{};
-    std::string name{};  // At its sender.
-    ReceiveTally::Row row = 0;
-    Instant heard{};
-    std::uint64_t lost = 0;
-    Coverage coverage{};
-    std::optional<Coverage> before_crash{};  // Of the stream that it carries on, until it begins.
-    bool orphaned = false;  // Its sender is gone, so a new stream may take its name.
-    bool ended = false;     // With `stay`: kept until it is known whether its sender is leaving.
-  };
-
-  struct Claim {
-    std::string name;
-    std::optional<Coverage> before_crash{};
-  };
-
   /// The last frame of a limit. Streams travel apart, so what belongs to it may come after it.
   struct LastFrame {
     Coverage picture;
@@ -131,14 +112,13 @@ class ReceiveNode final : public graph::Node {
     const Instant time = std::exchange(was_idle_, true) ? now() : handled_at_;
     if (last_frame_ && time - last_frame_->passed_at >= kTailTime) done_ = true;
     if (last_frame_) return {};
-    for (auto next = inbound_.begin(); next != inbound_.end();) {
-      const auto entry = next++;
-      const Inbound& inbound = entry->second;
+    for (auto next = inbound_.all().begin(); next != inbound_.all().end();) {
+      const auto& [id, inbound] = *next++;
       const Duration allowed =
           inbound.ended ? kLeastSilence : silence_allowed(inbound.track->format).value_or(kForever);
       if (inbound.orphaned || time - inbound.heard < allowed) continue;
       if (inbound.ended) {
-        end(entry);
+        inbound_.end(*context_, id);
       } else {
         context_->stall_track(inbound.track,
                               fmt::format("stream \"{}\" has fallen silent", inbound.track->name));
@@ -159,22 +139,22 @@ class ReceiveNode final : public graph::Node {
     } else {
       std::visit([this](auto& kind) { take(kind); }, event);
     }
-    const auto is_due = [this](const auto& entry) { return lacks_tail(entry.first); };
-    if (last_frame_ && std::none_of(inbound_.begin(), inbound_.end(), is_due)) done_ = true;
+    const auto is_due = [this](const auto& entry) { return lacks_tail(entry.second); };
+    if (last_frame_ && std::none_of(inbound_.all().begin(), inbound_.all().end(), is_due))
+      done_ = true;
     if (done_) finished_.notify_one();
   }
 
-  [[nodiscard]] bool lacks_tail(StreamId stream) const {
-    const auto entry = inbound_.find(stream);
-    if (entry == inbound_.end() || !limit_.counts_video()) return false;
-    const Inbound& inbound = entry->second;
-    return !inbound.orphaned && !inbound.ended && !inbound.coverage.reaches(last_frame_->picture);
+  [[nodiscard]] bool lacks_tail(const Inbound& inbound) const {
+    return last_frame_ && limit_.counts_video() && !inbound.orphaned && !inbound.ended &&
+           !inbound.coverage.reaches(last_frame_->picture);
   }
 
   void take_tail(ConnectionEvent& event) { take(event); }
 
   void take_tail(auto& event) {
-    if (lacks_tail(event.stream->id)) take(event);
+    const Inbound* inbound = inbound_.find(event.stream->id);
+    if (inbound != nullptr && lacks_tail(*inbound)) take(event);
   }
 
   void take(const auto& /*other*/) {}
@@ -185,7 +165,8 @@ class ReceiveNode final : public graph::Node {
       inbound.ended = true;
       return;
     }
-    if (const auto before = std::exchange(inbound.before_crash, {})) {
+    if (const auto before = std::exchange(inbound.before_crash, {});
+        before && expects_every_frame_) {
       Gap gap{arrival.stream, 0, before->missing_before(arrival.timestamp),
               DropReason::disconnected};
       if (gap.count != 0) take(gap);
@@ -215,12 +196,12 @@ class ReceiveNode final : public graph::Node {
 
   void take(StreamEvent& event) {
     if (event.change == StreamChange::ended) {
-      const auto entry = inbound_.find(event.stream->id);
-      if (options_.stay && entry != inbound_.end()) {
-        entry->second.ended = true;
-        entry->second.heard = handled_at_;
+      Inbound* inbound = inbound_.find(event.stream->id);
+      if (options_.stay && inbound != nullptr) {
+        inbound->ended = true;
+        inbound->heard = handled_at_;
       } else {
-        end(entry);
+        inbound_.end(*context_, event.stream->id);
       }
       return;
     }
@@ -239,7 +220,7 @@ class ReceiveNode final : public graph::Node {
     senders_.update(event);
     tally_.set_reconnects(senders_.reconnects());
     last_problem_ = event.reason.empty() ? "" : " (" + event.reason + ")";
-    for (auto& [id, inbound] : inbound_) {
+    for (auto& [id, inbound] : inbound_.all()) {
       if (inbound.sender != event.peer) continue;
       inbound.orphaned = !is_up(event.state);
       if (inbound.orphaned) context_->stall_track(inbound.track, detail::describe("sender", event));
@@ -251,44 +232,12 @@ class ReceiveNode final : public graph::Node {
 
   /// A stream whose name was taken over while its sender was away gets a new track on its return.
   Inbound& inbound_for(const StreamInfo& stream) {
-    if (const auto known = inbound_.find(stream.id); known != inbound_.end()) return known->second;
-    const auto [name, before_crash] = claim(stream);
-    const auto track =
-        context_->add_track({{}, name, stream.format, stream.attributes, options_.pace});
-    limit_.add(*track);
-    names_[track->name] = stream.id;
-    return inbound_[stream.id] = {
-               track, stream.sender, stream.name, tally_.row_for(*track, stream), handled_at_, 0,
-               {},    before_crash};
-  }
-
-  /// The first free one of NAME, NAME#2 and so on, ending an orphan that holds it, or
-  /// the stream that this one follows at its sender.
-  Claim claim(const StreamInfo& stream) {
-    const std::string& wanted = stream.name;
-    for (int number = 1;; ++number) {
-      std::string name = number == 1 ? wanted : fmt::format("{}#{}", wanted, number);
-      const auto taken = names_.find(name);
-      if (taken == names_.end()) return {name};
-      const auto holder = inbound_.find(taken->second);
-      const bool follows = holder->second.sender == stream.sender && holder->first < stream.id &&
-                           holder->second.name == wanted;
-      if (holder->second.orphaned || holder->second.ended || follows) {
-        const Inbound& old = holder->second;
-        const bool crashed = expects_every_frame_ && old.orphaned && !old.ended;
-        const auto before_crash =
-            crashed ? std::optional(old.before_crash.value_or(old.coverage)) : std::nullopt;
-        end(holder);
-        return {name, before_crash};
-      }
-    }
-  }
-
-  void end(std::map<StreamId, Inbound>::iterator inbound) {
-    if (inbound == inbound_.end()) return;
-    context_->end_track(inbound->second.track);
-    names_.erase(inbound->second.track->name);
-    inbound_.erase(inbound);
+    if (Inbound* known = inbound_.find(stream.id)) return *known;
+    Inbound& inbound = inbound_.add(*context_, stream, options_.pace);
+    inbound.row = tally_.row_for(*inbound.track, stream);
+    inbound.heard = handled_at_;
+    limit_.add(*inbound.track);
+    return inbound;
   }
 
   graph::ReceiveNodeOptions options_;
@@ -306,8 +255,7 @@ class ReceiveNode final : public graph::Node {
   FrameLimit limit_;
   std::optional<LastFrame> last_frame_;
   Presence senders_;
-  std::map<StreamId, Inbound> inbound_;
-  std::map<std::string, StreamId> names_;
+  InboundStreams inbound_;
   std::string last_problem_;
   Instant alone_since_{};
   Instant handled_at_{};

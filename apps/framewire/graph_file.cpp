@@ -1,0 +1,29 @@
+#include "graph_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "base/text.hpp"
+
+extern "C" {
+#include <libavutil/log.h>
+}
+
+namespace framewire::command {
+
+graph::GraphFile load_graph(const std::string& path, const std::string& host) {
+  av_log_set_level(AV_LOG_QUIET);
+  graph::GraphFile file = graph::GraphFile::load(path, {.host = host});
+  std::string text;
+  for (const graph::Problem& problem : file.problems()) {
+    const std::string place =
+        problem.line != 0 ? fmt::format(":{}:{}", problem.line, problem.column) : "";
+    const char* level = problem.level == LogLevel::error ? "error" : "warning";
+    text += detail::printable(fmt::format("{}{}: {}: {}", path, place, level, problem.text)) + '\n';
+  }
+  std::fputs(text.c_str(), stderr);
+  return file;
+}
+
+}  // namespace framewire::command
