@@ -72,3 +72,12 @@ if(FRAMEWIRE_WITH_GRAPHS)
 endif()
 
 framewire_optional(FRAMEWIRE_BUILD_APPS "the programs and the GStreamer plugin")
+
+if(FRAMEWIRE_BUILD_APPS)
+  if(FRAMEWIRE_WITH_GSTREAMER AND PKG_CONFIG_FOUND)
+    pkg_check_modules(FRAMEWIRE_GSTREAMER QUIET IMPORTED_TARGET
+                      gstreamer-base-1.0>=1.20 gstreamer-video-1.0 gstreamer-audio-1.0)
+  endif()
+  framewire_optional(FRAMEWIRE_WITH_GSTREAMER "the GStreamer plugin"
+    FRAMEWIRE_GSTREAMER_FOUND "libgstreamer1.0-dev or libgstreamer-plugins-base1.0-dev")
+endif()

@@ -58,3 +58,7 @@ endif()
 if(FRAMEWIRE_INSTALL AND FRAMEWIRE_BUILD_APPS AND FRAMEWIRE_WITH_GRAPHS AND NOT FRAMEWIRE_SANITIZE)
   add_subdirectory(install)
 endif()
+
+if(TARGET gstframewire)
+  add_subdirectory(gstreamer)
+endif()

@@ -1,0 +1,195 @@
+#include "sink/transmitter.hpp"
+
+#include <tuple>
+#include <utility>
+
+#include "common/bus.hpp"
+#include "framewire/frame_time.hpp"
+#include "media/caps.hpp"
+#include "sink/to_payload.hpp"
+
+namespace framewire::gst {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A call that waits for a receiver returns this often, to see whether it should give way.
+constexpr Duration kSendSlice = 20ms;
+/// Time for a receiver that is already there to answer, before a live stream starts dropping.
+constexpr Duration kHeadStart = 100ms;
+constexpr Duration kReportAbsenceAfter = 2s;
+/// As `framewire send` has it, for sound and for video of an unknown rate.
+constexpr Duration kDefaultDeadline = 40ms;
+
+}  // namespace
+
+Result<std::unique_ptr<Transmitter>> Transmitter::start(GstBaseSink* sink, const Settings& settings,
+                                                        const std::atomic<bool>& unlocked) {
+  auto outlet = Share<Outlet>::join(settings);
+  FRAMEWIRE_TRY(outlet);
+  if (!settings.stream_name.empty()) FRAMEWIRE_TRY((*outlet)->claim_exactly(settings.stream_name));
+  return std::make_unique<Transmitter>(sink, settings, unlocked, *std::move(outlet));
+}
+
+Transmitter::Transmitter(GstBaseSink* sink, Settings settings, const std::atomic<bool>& unlocked,
+                         Share<Outlet> outlet)
+    : sink_(sink),
+      element_(GST_ELEMENT(sink)),
+      settings_(std::move(settings)),
+      unlocked_(unlocked),
+      outlet_(std::move(outlet)),
+      absence_(settings_.timeout),
+      name_(settings_.stream_name) {}
+
+Transmitter::~Transmitter() {
+  stream_.reset();
+  outlet_->release_name(name_);
+}
+
+Statistics Transmitter::statistics() const {
+  return latest_.statistics(outlet_->sender().status());
+}
+
+std::vector<std::string> Transmitter::listening_urls() const {
+  return outlet_->sender().listening_urls();
+}
+
+bool Transmitter::set_caps(const GstCaps* caps) {
+  const auto adopted = adopt(caps);
+  if (!adopted) post_error(element_, adopted.error());
+  return static_cast<bool>(adopted);
+}
+
+Result<void> Transmitter::adopt(const GstCaps* caps) {
+  const bool is_video = gst_structure_has_name(gst_caps_get_structure(caps, 0), "video/x-raw");
+  GstAudioInfo audio_info;
+  if (is_video && gst_video_info_from_caps(&video_info_, caps)) {
+    const auto format = format_of(video_info_);
+    FRAMEWIRE_TRY(format);
+    format_ = *format;
+  } else if (!is_video && gst_audio_info_from_caps(&audio_info, caps)) {
+    format_ = format_of(audio_info);
+  } else {
+    return detail::fail(Errc::malformed, "these caps are incomplete: {}",
+                        Ref<gchar>(gst_caps_to_string(caps)).get());
+  }
+  if (name_.empty()) name_ = outlet_->claim_name(is_video ? "video" : "audio");
+  return announce();
+}
+
+Result<void> Transmitter::announce() {
+  if (stream_) return stream_->set_format(format_);
+  policy_ = choose_policy();
+  const bool is_video = std::holds_alternative<VideoFormat>(format_);
+  const std::uint32_t depth = is_video ? video_depth(settings_) : settings_.depth;
+  auto stream = outlet_->sender().add_stream(
+      {.name = name_, .format = format_, .slow_receiver = policy_, .depth = depth});
+  FRAMEWIRE_TRY(stream);
+  latest_.begin(stream->id());
+  stream_ = *std::move(stream);
+  if (policy_ == SlowReceiver::drop) std::ignore = outlet_->sender().wait_connected(kHeadStart);
+  return {};
+}
+
+SlowReceiver Transmitter::choose_policy() const {
+  if (settings_.slow_receiver) return *settings_.slow_receiver;
+  const Ref<GstQuery> query(gst_query_new_latency());
+  gboolean live = FALSE;
+  if (gst_pad_peer_query(GST_BASE_SINK_PAD(sink_), query.get())) {
+    gst_query_parse_latency(query.get(), &live, nullptr, nullptr);
+  }
+  return live ? SlowReceiver::drop : SlowReceiver::wait;
+}
+
+GstFlowReturn Transmitter::render(GstBuffer* buffer) {
+  if (auto* video = std::get_if<VideoFormat>(&format_)) return render_video(buffer, *video);
+  if (const auto* audio = std::get_if<AudioFormat>(&format_)) return render_audio(buffer, *audio);
+  return post_error(element_, {Errc::malformed,
+                               "a buffer came without caps; put a decoder, rawvideoparse or "
+                               "rawaudioparse before the sink"});
+}
+
+GstFlowReturn Transmitter::render_video(GstBuffer* buffer, VideoFormat& format) {
+  if (gst_buffer_get_size(buffer) == 0) return GST_FLOW_OK;
+  format.scan = scan_of(video_info_, buffer);
+  if (const auto announced = announce(); !announced) return post_error(element_, announced.error());
+  auto payload = to_payload(buffer, video_info_, format);
+  if (!payload) return post_error(element_, payload.error());
+  return send(*std::move(payload), timestamp_of(buffer), frame_offset(format.rate, 1));
+}
+
+GstFlowReturn Transmitter::render_audio(GstBuffer* buffer, const AudioFormat& format) {
+  if (const auto announced = announce(); !announced) return post_error(element_, announced.error());
+  auto payloads = to_payloads(buffer, format);
+  if (!payloads) return post_error(element_, payloads.error());
+  Timestamp timestamp = timestamp_of(buffer);
+  for (Payload& payload : *payloads) {
+    const auto samples = payload.size_bytes() / format.sample_frame_bytes();
+    const auto duration = frame_offset({format.sample_rate, 1}, static_cast<std::int64_t>(samples));
+    const GstFlowReturn flow = send(std::move(payload), timestamp, duration);
+    if (flow != GST_FLOW_OK) return flow;
+    timestamp += duration;
+  }
+  return GST_FLOW_OK;
+}
+
+// A buffer without a time follows the one before it.
+Timestamp Transmitter::timestamp_of(const GstBuffer* buffer) {
+  guint64 running_time = 0;
+  const gint sign = sink_->segment.format == GST_FORMAT_TIME
+                        ? gst_segment_to_running_time_full(&sink_->segment, GST_FORMAT_TIME,
+                                                           buffer->pts, &running_time)
+                        : 0;
+  if (sign == 0 && next_timestamp_) return *next_timestamp_;
+  return outlet_->origin_of(element_) + sign * Duration(running_time);
+}
+
+GstFlowReturn Transmitter::send(Payload payload, Timestamp timestamp, Duration duration) {
+  SendOptions options{.timestamp = timestamp, .timeout = kSendSlice};
+  if (gst_base_sink_get_sync(sink_) || policy_ == SlowReceiver::drop) {
+    const bool paces = std::holds_alternative<VideoFormat>(format_) && duration != Duration{};
+    options.deadline = paces ? duration : kDefaultDeadline;
+  }
+  next_timestamp_ = timestamp + duration;
+  // A send that fails leaves the payload with its caller.
+  return persist(Errc::full, [&] { return stream_->send(std::move(payload), options); });
+}
+
+GstFlowReturn Transmitter::finish() {
+  if (!stream_) return GST_FLOW_OK;
+  const GstFlowReturn flow = persist(Errc::timed_out, [&] { return stream_->flush(kSendSlice); });
+  if (flow == GST_FLOW_OK) stream_.reset();
+  return flow;
+}
+
+// A pause interrupts the wait but not the work, which goes on when the pipeline plays again.
+template <typename Attempt>
+GstFlowReturn Transmitter::persist(Errc try_again, Attempt attempt) {
+  for (;;) {
+    if (const auto fine = watch_receiver(); !fine) return post_error(element_, fine.error());
+    const auto result = attempt();
+    if (result) return GST_FLOW_OK;
+    if (result.error().code() != try_again) return post_error(element_, result.error());
+    if (!unlocked_) continue;
+    const GstFlowReturn flow = gst_base_sink_wait_preroll(sink_);
+    if (flow != GST_FLOW_OK) return flow;
+    absence_.end();
+  }
+}
+
+Result<void> Transmitter::watch_receiver() {
+  while (const auto warning = outlet_->take_warning()) post_warning(element_, *warning);
+  const auto connected = outlet_->sender().wait_connected({});
+  if (connected) {
+    absence_.end();
+    absence_reported_ = false;
+    return {};
+  }
+  const std::string missing = fmt::format("a receiver: {}", connected.error().message());
+  if (absence_.note() > kReportAbsenceAfter && !std::exchange(absence_reported_, true)) {
+    post_warning(element_, "still without " + missing);
+  }
+  return absence_.check(missing);
+}
+
+}  // namespace framewire::gst

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <gst/base/gstbasesink.h>
+#include <gst/video/video.h>
+
+#include <atomic>
+#include <optional>
+#include <string>
+
+#include "base/pinned.hpp"
+#include "common/absence.hpp"
+#include "common/statistics.hpp"
+#include "sink/outlet.hpp"
+
+namespace framewire::gst {
+
+/// Frames may be on loan from a pool of upstream's, so a sink queues few, however small they are.
+inline std::uint32_t video_depth(const Settings& settings) {
+  return settings.depth != 0 ? settings.depth : 8;
+}
+
+/// What a sink does between its start and its stop. All calls but statistics() come from the
+/// streaming thread, and post their own errors.
+class Transmitter : detail::Pinned {
+ public:
+  /// A call that waits gives way to the base class while `unlocked` is set.
+  static Result<std::unique_ptr<Transmitter>> start(GstBaseSink* sink, const Settings& settings,
+                                                    const std::atomic<bool>& unlocked);
+  Transmitter(GstBaseSink* sink, Settings settings, const std::atomic<bool>& unlocked,
+              Share<Outlet> outlet);
+  ~Transmitter();
+
+  bool set_caps(const GstCaps* caps);
+  GstFlowReturn render(GstBuffer* buffer);
+  /// Waits until the receivers have everything, and ends the stream. A later buffer begins another.
+  GstFlowReturn finish();
+
+  [[nodiscard]] Statistics statistics() const;
+  [[nodiscard]] std::vector<std::string> listening_urls() const;
+
+ private:
+  Result<void> adopt(const GstCaps* caps);
+  Result<void> announce();
+  [[nodiscard]] SlowReceiver choose_policy() const;
+  GstFlowReturn render_video(GstBuffer* buffer, VideoFormat& format);
+  GstFlowReturn render_audio(GstBuffer* buffer, const AudioFormat& format);
+  Timestamp timestamp_of(const GstBuffer* buffer);
+  GstFlowReturn send(Payload payload, Timestamp timestamp, Duration duration);
+  template <typename Attempt>
+  GstFlowReturn persist(Errc try_again, Attempt attempt);
+  Result<void> watch_receiver();
+
+  GstBaseSink* sink_;
+  GstElement* element_;
+  const Settings settings_;
+  const std::atomic<bool>& unlocked_;
+  Share<Outlet> outlet_;
+  Absence absence_;
+  bool absence_reported_ = false;
+
+  std::string name_;
+  Format format_;
+  GstVideoInfo video_info_{};
+  SlowReceiver policy_ = SlowReceiver::wait;
+  std::optional<Stream> stream_;
+  LatestStream latest_;
+  std::optional<Timestamp> next_timestamp_;
+};
+
+}  // namespace framewire::gst

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "common/settings.hpp"
+#include "framewire/receiver_events.hpp"
+
+namespace framewire::gst {
+
+/// The kinds of media that are wanted downstream of a source.
+struct Appetite {
+  bool video = true;
+  bool audio = true;
+};
+
+/// A payload on its way to a source's streaming thread.
+struct Letter {
+  Arrival arrival{};
+  Instant landed{};
+  std::optional<Gap> gap{};  ///< What was lost just before it.
+  std::uint32_t depth = 0;   ///< How many payloads its stream has room for.
+  bool held_up = false;      ///< Some stream of the port was out of room when this was taken.
+};
+
+/// One source's place at a port. The port's mutex guards all that is not constant.
+struct Inbox {
+  /// Whether it could ever play this stream.
+  [[nodiscard]] bool accepts(const StreamInfo& offered) const;
+  /// Whether it would change to this stream now.
+  [[nodiscard]] bool is_free_for(const StreamInfo& offered) const;
+  /// Of the inboxes that are free for a stream, the one with the highest claim gets it.
+  [[nodiscard]] int claim_on(const StreamInfo& offered) const;
+  [[nodiscard]] bool plays(const StreamInfo& offered) const;
+  [[nodiscard]] std::uint32_t depth_for(const Format& format) const;
+
+  /// How many payloads are downstream, each with a copy of `token`.
+  [[nodiscard]] std::uint32_t lent() const;
+  [[nodiscard]] bool is_nearly_full() const;
+
+  const Settings settings;
+  const Appetite appetite;
+  const std::shared_ptr<const void> token = std::make_shared<char>();
+
+  std::optional<StreamInfo> stream{};  ///< The one that it plays, or played last.
+  bool vacant = true;                  ///< That stream has ended, or its sender is away.
+  bool ended = false;                  ///< Nothing follows the letters.
+  bool interrupted = false;
+  std::uint32_t depth = 0;
+  std::optional<Gap> gap{};
+  std::deque<Letter> letters{};
+  std::condition_variable changed{};
+};
+
+/// A source stops lending payloads downstream when only this many slots would be left.
+inline constexpr std::uint32_t kReservedSlots = 2;
+
+}  // namespace framewire::gst

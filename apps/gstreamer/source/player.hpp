@@ -1,0 +1,60 @@
+#pragma once
+
+#include <gst/base/gstbasesrc.h>
+
+#include <atomic>
+#include <optional>
+
+#include "base/pinned.hpp"
+#include "common/absence.hpp"
+#include "common/statistics.hpp"
+#include "source/inlet.hpp"
+#include "source/to_buffer.hpp"
+
+namespace framewire::gst {
+
+/// What a source does between its start and its stop. It posts its own errors.
+class Player : detail::Pinned {
+ public:
+  Player(GstBaseSrc* source, const Settings& settings, Share<Inlet> inlet);
+  ~Player();
+
+  // From any thread.
+  Result<std::vector<std::string>> listen() { return inlet_->listen(); }
+  void set_interrupted(bool interrupted) { inlet_->set_interrupted(inbox_, interrupted); }
+  [[nodiscard]] Statistics statistics() const { return latest_.statistics(inlet_->status()); }
+  /// For how long payloads can wait here, if that is known.
+  [[nodiscard]] std::optional<Duration> capacity() const;
+
+  // From the streaming thread.
+  GstFlowReturn create(GstBuffer** buffer);
+  /// The caps follow the sender, so there are none until its first payload.
+  bool negotiate();
+  void note_allocation(GstQuery* query);
+
+ private:
+  GstFlowReturn play(Letter letter, GstBuffer** buffer);
+  GstFlowReturn change_format(const Letter& letter);
+  Result<Ref<GstBuffer>> make_buffer(Letter& letter);
+  void report(const Gap& gap);
+  Result<void> wait_for_stream();
+  GstFlowReturn finish();
+  [[nodiscard]] std::string describe_wish() const;
+
+  GstBaseSrc* source_;
+  GstElement* element_;
+  Share<Inlet> inlet_;
+  Inbox inbox_;
+  Timeline timeline_;
+  Absence absence_;
+  LatestStream latest_;
+  std::atomic<Duration> capacity_{};
+
+  std::optional<StreamId> stream_;
+  std::optional<BufferMaker> maker_;
+  bool takes_video_meta_ = false;
+  bool mismatch_reported_ = false;
+  Instant next_gap_report_{};
+};
+
+}  // namespace framewire::gst

@@ -1,0 +1,147 @@
+#include "source/to_buffer.hpp"
+
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "base/errors.hpp"
+#include "framewire/audio.hpp"
+#include "framewire/frame_time.hpp"
+#include "framewire/packing.hpp"
+#include "media/caps.hpp"
+
+namespace framewire::gst {
+namespace {
+
+struct WrappedPayload {
+  std::shared_ptr<const void> token;
+  Payload payload;
+};
+
+void add_layout(GstBuffer* buffer, const VideoFormat& format, GstVideoFormat pixels) {
+  const FrameLayout layout = format.layout();
+  std::array<gsize, GST_VIDEO_MAX_PLANES> offsets{};
+  std::array<gint, GST_VIDEO_MAX_PLANES> strides{};
+  for (std::size_t plane = 0; plane < layout.plane_count; ++plane) {
+    offsets[plane] = layout.planes[plane].offset_bytes;
+    strides[plane] = static_cast<gint>(layout.planes[plane].stride_bytes);
+  }
+  gst_buffer_add_video_meta_full(buffer, GST_VIDEO_FRAME_FLAG_NONE, pixels, format.width,
+                                 format.height, static_cast<guint>(layout.plane_count),
+                                 offsets.data(), strides.data());
+}
+
+Result<void> copy_samples(Segment samples, const AudioFormat& format, std::span<std::byte> target) {
+  FRAMEWIRE_TRY(convert_audio(samples, format, target, presentable(format)));
+  return {};
+}
+
+}  // namespace
+
+Result<BufferMaker> BufferMaker::create(StreamRef stream) {
+  const auto* video = std::get_if<VideoFormat>(&stream->format);
+  if (video == nullptr) return BufferMaker(std::move(stream), {});
+  const auto info = info_of(*video);
+  FRAMEWIRE_TRY(info);
+  return BufferMaker(std::move(stream), *info);
+}
+
+Ref<GstCaps> BufferMaker::caps() const {
+  if (const auto* audio = std::get_if<AudioFormat>(&format())) return caps_of(presentable(*audio));
+  return Ref<GstCaps>(gst_video_info_to_caps(&info_));
+}
+
+Duration BufferMaker::duration_of(const Payload& payload) const {
+  const auto* audio = std::get_if<AudioFormat>(&format());
+  if (audio == nullptr) return frame_offset(std::get<VideoFormat>(format()).rate, 1);
+  const auto samples = payload.size_bytes() / audio->sample_frame_bytes();
+  return frame_offset({audio->sample_rate, 1}, static_cast<std::int64_t>(samples));
+}
+
+bool BufferMaker::can_wrap(bool takes_video_meta) const {
+  if (const auto* audio = std::get_if<AudioFormat>(&format())) {
+    return presentable(*audio).samples == audio->samples &&
+           (!audio->planar || audio->channels == 1);
+  }
+  const auto& video = std::get<VideoFormat>(format());
+  if (!has_twin(video.pixels) || separates_fields(video)) return false;
+  return takes_video_meta || has_default_layout(video);
+}
+
+bool BufferMaker::has_default_layout(const VideoFormat& format) const {
+  const FrameLayout layout = format.layout();
+  for (std::size_t plane = 0; plane < layout.plane_count; ++plane) {
+    if (layout.planes[plane].offset_bytes != info_.offset[plane]) return false;
+    if (std::cmp_not_equal(layout.planes[plane].stride_bytes, info_.stride[plane])) return false;
+  }
+  return layout.frame_bytes == info_.size;
+}
+
+Ref<GstBuffer> BufferMaker::wrap(Payload payload, std::shared_ptr<const void> token) const {
+  const Segment bytes = payload.bytes();
+  Ref<GstBuffer> buffer(gst_buffer_new_wrapped_full(
+      GST_MEMORY_FLAG_READONLY, const_cast<std::byte*>(bytes.data()), bytes.size(), 0, bytes.size(),
+      new WrappedPayload{std::move(token), std::move(payload)}, destroy<WrappedPayload>));
+  const auto* video = std::get_if<VideoFormat>(&format());
+  if (video != nullptr && !has_default_layout(*video)) {
+    add_layout(buffer.get(), *video, GST_VIDEO_INFO_FORMAT(&info_));
+  }
+  flag_scan(buffer.get());
+  return buffer;
+}
+
+Result<Ref<GstBuffer>> BufferMaker::copy(const Payload& payload) const {
+  const auto* video = std::get_if<VideoFormat>(&format());
+  // Conversion keeps the size of a sample.
+  const gsize bytes = video != nullptr ? info_.size : payload.size_bytes();
+  Ref<GstBuffer> buffer(gst_buffer_new_allocate(nullptr, bytes, nullptr));
+  GstMapInfo map;
+  if (!buffer || !gst_buffer_map(buffer.get(), &map, GST_MAP_WRITE)) {
+    return detail::fail(Errc::unavailable, "there is no memory for a buffer of {} bytes", bytes);
+  }
+  const std::span target(reinterpret_cast<std::byte*>(map.data), map.size);
+  const auto copied = video != nullptr
+                          ? copy_frame(payload.bytes(), *video, target)
+                          : copy_samples(payload.bytes(), std::get<AudioFormat>(format()), target);
+  gst_buffer_unmap(buffer.get(), &map);
+  FRAMEWIRE_TRY(copied);
+  flag_scan(buffer.get());
+  return buffer;
+}
+
+Result<void> BufferMaker::copy_frame(Segment frame, const VideoFormat& format,
+                                     std::span<std::byte> target) const {
+  const bool unpacks = !has_twin(format.pixels);
+  const VideoFormat tight{.width = format.width,
+                          .height = format.height,
+                          .pixels = unpacks ? *planar_form(format.pixels) : format.pixels};
+  // Padding would otherwise carry old memory into files.
+  if (tight.frame_bytes() != target.size()) std::memset(target.data(), 0, target.size());
+
+  Planes planes{.pixels = tight.pixels};
+  for (std::size_t plane = 0; plane < GST_VIDEO_INFO_N_PLANES(&info_); ++plane) {
+    planes.data[plane] = target.data() + info_.offset[plane];
+    planes.stride_bytes[plane] = info_.stride[plane];
+  }
+  if (unpacks) return unpack_pixels(frame, format, planes);
+
+  const FrameLayout layout = format.layout();
+  for (std::size_t index = 0; index < layout.plane_count; ++index) {
+    const PlaneLayout& plane = layout.planes[index];
+    for (std::uint32_t line = 0; line < plane.rows; ++line) {
+      std::memcpy(planes.data[index] + planes.stride_bytes[index] * picture_row(format, line),
+                  frame.data() + plane.offset_bytes + plane.stride_bytes * line, plane.row_bytes);
+    }
+  }
+  return {};
+}
+
+void BufferMaker::flag_scan(GstBuffer* buffer) const {
+  if (!GST_VIDEO_INFO_IS_INTERLACED(&info_)) return;
+  GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED);
+  if (GST_VIDEO_INFO_FIELD_ORDER(&info_) == GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST) {
+    GST_BUFFER_FLAG_SET(buffer, GST_VIDEO_BUFFER_FLAG_TFF);
+  }
+}
+
+}  // namespace framewire::gst
