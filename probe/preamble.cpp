@@ -21,7 +21,8 @@ std::optional<Preamble> decode_preamble(const PreambleBytes& bytes) {
   Preamble preamble;
   Reader read(bytes);
   read(magic, preamble.use, preamble.keyed, preamble.lane, preamble.token);
-  const bool known = preamble.use == Preamble::Use::control || preamble.use == Preamble::Use::lane;
+  const bool known =
+      preamble.use >= Preamble::Use::control && preamble.use <= Preamble::Use::barred;
   if (magic != kMagic || !known) return std::nullopt;
   return preamble;
 }

@@ -12,7 +12,11 @@ using LaneToken = std::array<std::byte, 16>;
 
 /// The first bytes on every socket, which say what it is for. A control channel gets one back.
 struct Preamble {
-  enum class Use : std::uint8_t { control = 1, lane = 2 };
+  enum class Use : std::uint8_t {
+    control = 1,
+    lane = 2,
+    barred = 3,  ///< A listener's only word to an address that it does not allow.
+  };
 
   Use use = Use::control;
   bool keyed = false;  ///< A control channel goes on in TLS.

@@ -25,7 +25,7 @@ class LaneWriter : Pinned {
   Result<void> write();
 
   [[nodiscard]] bool has_work() const noexcept { return !queue_.empty() && watch_.writable; }
-  [[nodiscard]] bool may_lend() const noexcept { return may_lend_; }
+  [[nodiscard]] bool is_lending() const noexcept { return may_lend_ && lender_; }
   [[nodiscard]] std::uint64_t finished() const noexcept { return finished_; }
   [[nodiscard]] std::uint64_t posted() const noexcept { return finished_ + queue_.size(); }
 

@@ -51,8 +51,8 @@ class Sender final : public SocketPath<SendPath, LaneWriter> {
   Sender(const PathContext& context, bool may_lend) : SocketPath(context), may_lend_(may_lend) {}
 
   [[nodiscard]] std::string describe() const override {
-    return lanes_[Lane::bulk]->may_lend() ? "lends its pages to the kernel"
-                                          : "copies to the kernel";
+    return lanes_[Lane::bulk]->is_lending() ? "lends its pages to the kernel"
+                                            : "copies to the kernel";
   }
 
   [[nodiscard]] PathCounters counters() const override {

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <future>
+#include <mutex>
 
 #include "support/streaming.hpp"
 
@@ -38,6 +41,25 @@ TEST(Outage, AStreamThatEndsDuringItNamesItsLastGap) {
   EXPECT_EQ(gaps[0].first_sequence, 1U);
   EXPECT_EQ(gaps[0].count, 3U);
   EXPECT_EQ(gaps[0].reason, DropReason::disconnected);
+}
+
+TEST(Outage, APathThatIsDownFromTheStartIsWarnedOf) {
+  std::promise<std::string> warning;
+  std::once_flag once;
+  const auto log = [&](LogLevel /*level*/, std::string_view line) {
+    if (contains(line, "degraded"))
+      std::call_once(once, [&] { warning.set_value(std::string(line)); });
+  };
+  const Receiver receiver = must(Receiver::open(
+      must(Engine::create()), {.from = {"tcp://127.0.0.1:0"}, .connection = patient_connection()}));
+  const std::string nobody = "shm://nobody-" + std::to_string(::getpid());
+  const Sender sender = must(Sender::open(
+      must(Engine::create({.log = log, .log_level = LogLevel::warning})),
+      {.to = {Destination(receiver.listening_urls().at(0), nobody)},
+       .connection = {.silence_timeout = kPatience, .stage_timeout = std::chrono::seconds(1)}}));
+  auto line = warning.get_future();
+  ASSERT_EQ(line.wait_for(kPatience), std::future_status::ready);
+  EXPECT_TRUE(contains(line.get(), nobody));
 }
 
 }  // namespace

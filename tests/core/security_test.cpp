@@ -1,12 +1,8 @@
 #include <sys/stat.h>
 
-#include <atomic>
-#include <cstring>
-#include <list>
 #include <mutex>
-#include <thread>
 
-#include "core/raw_socket.hpp"
+#include "core/wiretap.hpp"
 #include "security/allow_list.hpp"
 #include "security/sealer.hpp"
 #include "security/secret.hpp"
@@ -21,63 +17,6 @@ constexpr std::string_view kKeyDigits =
 
 Key fixed_key() { return must(Key::parse("framewire-key-1 " + std::string(kKeyDigits))); }
 
-/// Stands between a sender and its receiver, records what passes, and can flip a bit of it.
-class Wiretap {
- public:
-  explicit Wiretap(const std::string& target)
-      : acceptor_([this, target] {
-          for (RawSocket near = listener_.accept(); near.get() >= 0; near = listener_.accept()) {
-            const RawSocket& from = sockets_.emplace_back(std::move(near));
-            const RawSocket& to = sockets_.emplace_back(RawSocket::dial(target));
-            relays_.emplace_back([&] { relay(from, to); });
-            relays_.emplace_back([&] { relay(to, from); });
-          }
-        }) {}
-
-  ~Wiretap() {
-    ::shutdown(listener_.get(), SHUT_RDWR);
-    acceptor_.join();
-    for (const RawSocket& socket : sockets_) ::shutdown(socket.get(), SHUT_RDWR);
-  }
-
-  [[nodiscard]] std::string url() const { return listener_.url(); }
-
-  /// Damages the byte at this offset of the next socket that carries as much.
-  void flip_at(std::size_t offset) { flip_offset_ = offset; }
-
-  bool has_seen(Segment bytes) {
-    const std::lock_guard lock(mutex_);
-    return ::memmem(seen_.data(), seen_.size(), bytes.data(), bytes.size()) != nullptr;
-  }
-
- private:
-  void relay(const RawSocket& from, const RawSocket& to) {
-    std::size_t passed = 0;
-    for (auto bytes = from.read(65536, 0); !bytes.empty(); bytes = from.read(65536, 0)) {
-      const std::size_t offset = flip_offset_;
-      if (offset >= passed && offset - passed < bytes.size()) {
-        bytes[offset - passed] ^= std::byte{1};
-        flip_offset_ = SIZE_MAX;
-      }
-      passed += bytes.size();
-      {
-        const std::lock_guard lock(mutex_);
-        seen_.insert(seen_.end(), bytes.begin(), bytes.end());
-      }
-      to.write(bytes);
-    }
-    ::shutdown(to.get(), SHUT_WR);
-  }
-
-  RawSocket listener_ = RawSocket::listen();
-  std::atomic<std::size_t> flip_offset_ = SIZE_MAX;
-  std::mutex mutex_;
-  std::vector<std::byte> seen_;
-  std::list<RawSocket> sockets_;
-  std::list<std::jthread> relays_;
-  std::thread acceptor_;
-};
-
 ConnectionOptions secured(std::optional<Key> key, bool encrypt = true, bool checksum = false) {
   ConnectionOptions options = patient_connection();
   options.key = std::move(key);
@@ -87,10 +26,11 @@ ConnectionOptions secured(std::optional<Key> key, bool encrypt = true, bool chec
 }
 
 struct TappedPair {
-  TappedPair(const ConnectionOptions& sending, const ConnectionOptions& receiving)
+  TappedPair(const ConnectionOptions& sending, const ConnectionOptions& receiving,
+             bool forges = false)
       : receiver(
             must(Receiver::open(engine, {.from = {"tcp://127.0.0.1:0"}, .connection = receiving}))),
-        tap(receiver.listening_urls().at(0)),
+        tap(receiver.listening_urls().at(0), forges),
         sender(must(Sender::open(
             engine, {.to = {tap.url()}, .connection = sending, .completion_events = true}))) {}
 
@@ -171,6 +111,15 @@ TEST(Security, ADamagedWriteIsDroppedAndCountedAndTheStreamGoesOn) {
   }
 }
 
+TEST(Security, AWriteOverBytesThatHavePassedSpoilsTheirPayload) {
+  TappedPair pair(secured(fixed_key()), secured(fixed_key()), true);
+  Stream stream = must(pair.sender.add_stream({.name = "raw", .format = RawFormat{600000}}));
+  send_filled(stream, 0);
+  const auto completion = await<Completion>(pair.sender);
+  EXPECT_EQ(completion.outcome, Outcome::dropped);
+  EXPECT_EQ(completion.reason, DropReason::corrupt);
+}
+
 TEST(Security, ADamagedPacketIsCountedAndSentAgainOnANewConnection) {
   TappedPair pair(secured(fixed_key()), secured(fixed_key()));
   pair.tap.flip_at(100000);
@@ -246,6 +195,8 @@ TEST(Security, AnAllowListLetsInOnlyItsNetworks) {
   const std::string url = receiver.listening_urls().at(0);
   EXPECT_TRUE(
       contains(must(diagnose_peer(engine, url)).back().detail, "does not allow this address"));
+  Sender barred = must(Sender::open(engine, {.to = {url}}));
+  EXPECT_TRUE(contains(await_state(barred, ConnectionState::refused).reason, "does not allow"));
   Sender sender = must(Sender::open(engine, {.to = {url + "?bind=127.0.0.2"}}));
   must(sender.wait_connected(kPatience));
   EXPECT_TRUE(contains(receiver.status().peers.at(0).paths.at(0).peer_address, "127.0.0.2:"));

@@ -15,9 +15,9 @@ PathStatus continued(const PathStatus& earlier, const Connection& connection) {
 
 }  // namespace
 
-PeerTracker::PeerTracker(PeerId id, const std::vector<std::string>& urls, const Logger& logger,
-                         Report report)
-    : id_(id), logger_(logger), report_(std::move(report)) {
+PeerTracker::PeerTracker(PeerId id, const std::vector<std::string>& urls,
+                         const PortContext& context, Report report)
+    : id_(id), context_(context), report_(std::move(report)) {
   for (const std::string& url : urls)
     paths_.push_back({.url = url, .problem = "not connected yet"});
 }
@@ -30,6 +30,10 @@ void PeerTracker::on_up(const Connection& connection, std::size_t path, const Pe
   said_goodbye_ = false;
   if (has_every_path()) return enter(ConnectionState::connected, {}, LogLevel::info);
   enter(ConnectionState::degraded, "the other path is not connected", LogLevel::info);
+  if (!report_) return;
+  missing_path_ = std::make_unique<DelayedWarning>(context_.loop, context_.logger,
+                                                   context_.options.stage_timeout);
+  describe_missing_path(1 - path);
 }
 
 void PeerTracker::on_down(const Connection& connection, const Departure& departure) {
@@ -56,20 +60,30 @@ void PeerTracker::on_failed_attempt(std::size_t path, const Departure& departure
   const bool refused = departure.state == ConnectionState::refused;
   const bool is_news = paths_[path].problem != departure.reason;
   paths_[path].problem = departure.reason;
+  if (missing_path_) describe_missing_path(path);
   if (live_.empty() && refused) {
     enter(ConnectionState::refused, departure.reason, LogLevel::warning);
   } else if (live_.empty() && state_ == ConnectionState::refused && paths_.size() == 1) {
     enter(ConnectionState::disconnected, departure.reason, LogLevel::info);
   } else if (is_news) {
-    logger_.write(refused ? LogLevel::warning : LogLevel::debug, "{}: {}", paths_[path].url,
-                  departure.reason);
+    context_.logger.write(refused ? LogLevel::warning : LogLevel::debug, "{}: {}", paths_[path].url,
+                          departure.reason);
   }
+}
+
+void PeerTracker::describe_missing_path(std::size_t path) {
+  // A receiver knows only where its sender has arrived.
+  const bool has_own_url = paths_.front().url != paths_.back().url;
+  missing_path_->text =
+      fmt::format("{}: degraded: {}: {}", name_, has_own_url ? paths_[path].url : "its other path",
+                  paths_[path].problem);
 }
 
 void PeerTracker::enter(ConnectionState state, const std::string& reason, LogLevel level) {
   if (std::exchange(state_, state) == state || !report_) return;
-  logger_.write(level, "{}: {}{}{}", name_.empty() ? paths_.front().url : name_, to_string(state),
-                reason.empty() ? "" : ": ", reason);
+  missing_path_.reset();
+  context_.logger.write(level, "{}: {}{}{}", name_.empty() ? paths_.front().url : name_,
+                        to_string(state), reason.empty() ? "" : ": ", reason);
   report_({.peer = id_, .state = state, .peer_name = name_, .reason = reason});
 }
 

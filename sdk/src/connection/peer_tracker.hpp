@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/logger.hpp"
-#include "connection/host.hpp"
+#include "connection/delayed_warning.hpp"
+#include "connection/kind.hpp"
 
 namespace framewire::detail {
 
@@ -15,14 +17,18 @@ class PeerTracker {
   using Report = std::function<void(ConnectionEvent)>;
 
   /// `urls` has one entry for each path.
-  PeerTracker(PeerId id, const std::vector<std::string>& urls, const Logger& logger, Report report);
+  PeerTracker(PeerId id, const std::vector<std::string>& urls, const PortContext& context,
+              Report report);
 
   void on_up(const Connection& connection, std::size_t path, const PeerInfo& peer);
   void on_down(const Connection& connection, const Departure& departure);
   void on_failed_attempt(std::size_t path, const Departure& departure);
 
   /// This end is leaving: what follows is no news to its application.
-  void mute() { report_ = nullptr; }
+  void mute() {
+    report_ = nullptr;
+    missing_path_.reset();
+  }
 
   [[nodiscard]] PeerId id() const noexcept { return id_; }
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
@@ -40,10 +46,11 @@ class PeerTracker {
   };
 
   [[nodiscard]] bool has_every_path() const;
+  void describe_missing_path(std::size_t path);
   void enter(ConnectionState state, const std::string& reason, LogLevel level);
 
   PeerId id_;
-  const Logger& logger_;
+  const PortContext& context_;
   Report report_;
   std::string name_;
   std::uint64_t instance_ = 0;
@@ -52,6 +59,8 @@ class PeerTracker {
   bool said_goodbye_ = false;
   std::vector<PathStatus> paths_;  // As they were when last down.
   std::vector<Live> live_;         // A path has two while a dead one is not yet noticed.
+  /// Two paths never come up at the same moment, so the second is given time.
+  std::unique_ptr<DelayedWarning> missing_path_;
 };
 
 /// Counts the connections to a listening port that came to nothing, and logs one a second at most.

@@ -104,9 +104,21 @@ Result<void> BlockPool::renew(Block& block) {
   if (shared_home_ && block.region->backing != Backing::shared) {
     move(block, shared_home_, block.index * shape_.stride_bytes());
   } else if (block.retired) {
-    auto region = Region::map(shape_.stride_bytes(), backing_, shape_.alignment_bytes);
-    FRAMEWIRE_TRY(region);
-    move(block, *std::move(region), 0);
+    return replace_retired();
+  }
+  return {};
+}
+
+/// All at once, since each region of shared memory takes a descriptor.
+Result<void> BlockPool::replace_retired() {
+  std::vector<Block*> retired;
+  std::copy_if(free_.begin(), free_.end(), std::back_inserter(retired),
+               [](const Block* block) { return block->retired.load(); });
+  auto region =
+      Region::map(retired.size() * shape_.stride_bytes(), backing_, shape_.alignment_bytes);
+  FRAMEWIRE_TRY(region);
+  for (std::size_t index = 0; index < retired.size(); ++index) {
+    move(*retired[index], *region, index * shape_.stride_bytes());
   }
   return {};
 }

@@ -75,6 +75,7 @@ class BlockPool : public std::enable_shared_from_this<BlockPool>, Pinned {
   void add_blocks(const std::shared_ptr<Region>& region, std::uint64_t offset, std::uint32_t count);
   void move(Block& block, std::shared_ptr<Region> region, std::uint64_t offset) const;
   Result<void> renew(Block& block);
+  Result<void> replace_retired();
 
   MemoryOwner charge_;
   mutable std::mutex mutex_;

@@ -4,6 +4,8 @@
 
 namespace framewire::detail {
 
+using Use = probe::Preamble::Use;
+
 Result<void> write_preamble(Channel& channel, const probe::Preamble& preamble) {
   const probe::PreambleBytes bytes = probe::encode(preamble);
   const auto written = channel.write(bytes);
@@ -22,7 +24,7 @@ Result<bool> Greeter::poll() {
   if (tls_ != nullptr) return tls_->poll_handshake();
   if (dialled_) FRAMEWIRE_TRY(send_preamble());
   auto complete = read_preamble();
-  if (!complete || !*complete || preamble_->use == probe::Preamble::Use::lane) return complete;
+  if (!complete || !*complete || preamble_->use == Use::lane) return complete;
   FRAMEWIRE_TRY(send_preamble());
   FRAMEWIRE_TRY(check_keys());
   if (!key_) return true;
@@ -43,15 +45,18 @@ Result<bool> Greeter::read_preamble() {
   // Not a byte more, since a lane's socket is passed on with all that follows.
   const auto count = channel_->read(std::span(received_).subspan(received_bytes_));
   if (!count && dialled_) {
-    return Error::fixed(Errc::disconnected,
-                        "the peer hung up at once: it is closing, or does not allow this address");
+    return Error::fixed(Errc::disconnected, "the peer hung up at once");
   }
   FRAMEWIRE_TRY(count);
   received_bytes_ += *count;
   if (received_bytes_ < received_.size()) return false;
 
   preamble_ = probe::decode_preamble(received_);
-  if (!preamble_ || (dialled_ && preamble_->use != probe::Preamble::Use::control)) {
+  const Use use = preamble_ ? preamble_->use : Use{};
+  if (dialled_ && use == Use::barred) {
+    return Error::fixed(Errc::refused, "the peer does not allow this address");
+  }
+  if (use != Use::control && (dialled_ || use != Use::lane)) {
     return Error::fixed(Errc::refused, "the peer does not speak Framewire's protocol");
   }
   return true;

@@ -73,6 +73,8 @@ Instant NativePort::accept(Instant now) {
     if (!allowed_.allows((*channel)->peer())) {
       report(fail(Errc::refused, "a connection from {} is not on the allow-list",
                   (*channel)->peer().host()));
+      (*channel)->attach(*this);
+      static_cast<void>(write_preamble(**channel, {.use = probe::Preamble::Use::barred}));
       continue;
     }
     make_room();

@@ -185,7 +185,7 @@ Result<Terms> Negotiation::make_terms() const {
   for (const Lane lane : kLanes) {
     if (protection() == Protection::checksum) terms.sealers[lane] = make_checksum();
     if (protection() != Protection::cipher) continue;
-    auto cipher = tls_->make_lane_cipher(lane);
+    auto cipher = tls_->make_lane_cipher(agreement.adapter, lane);
     FRAMEWIRE_TRY(cipher);
     terms.sealers[lane] = *std::move(cipher);
   }

@@ -110,6 +110,7 @@ Result<void> ReceiveBinding::grant(BlockRef block) {
   }
   slot.block = std::move(block);
   slot.placed_bytes = 0;
+  slot.unvouched_writes = 0;
   ++open_grants_;
   commons_.control.send(message);
   return {};
@@ -124,6 +125,8 @@ std::shared_ptr<Region> ReceiveBinding::admit_write(Lane lane, std::uint16_t slo
     return nullptr;
   }
   slot.placed_bytes += target.size();
+  ++slot.unvouched_writes;
+  slot.last_write = target;
   return slot.block->region;
 }
 
@@ -135,7 +138,7 @@ Result<void> ReceiveBinding::on_packet(Lane lane, const LandedPacket& landed) {
   if (!landing_ || landing_->slot != header.slot) return bad_packet("belongs to no payload");
   if (!landed.packet.data.empty()) FRAMEWIRE_TRY(take_data(landed));
   if (header.write) FRAMEWIRE_TRY(take_sealed_write(lane, landed));
-  if (commons_.terms.is_sealed()) FRAMEWIRE_TRY(check_writes_are_vouched_for());
+  if (commons_.terms.is_sealed()) FRAMEWIRE_TRY(check_writes_are_vouched_for(header));
   if (header.progress != Progress::partial) return finish(header.progress == Progress::abandoned);
 
   const auto* const video = std::get_if<VideoFormat>(&format_);
@@ -214,15 +217,18 @@ Result<void> ReceiveBinding::take_sealed_write(Lane lane, const LandedPacket& la
   }
   const auto bytes = slots_[landing_->slot].block->memory.subspan(write.offset, write.bytes);
   landing_->checked_bytes += write.bytes;
-  landing_->vouched_bytes += write.bytes;
   return sealer->open(landed.number - 1, bytes, write.seal) ? Result<void>() : on_damage();
 }
 
-/// A write that is repeated after its seal was checked would change bytes that have passed.
-Result<void> ReceiveBinding::check_writes_are_vouched_for() {
-  const bool all_vouched_for =
-      !commons_.sees_writes || slots_[landing_->slot].placed_bytes == landing_->vouched_bytes;
-  return all_vouched_for || landing_->corrupt ? Result<void>() : on_damage();
+/// Any write but the very one that a packet vouches for could change bytes that have passed.
+Result<void> ReceiveBinding::check_writes_are_vouched_for(const probe::PacketHeader& header) {
+  if (!commons_.sees_writes || landing_->corrupt) return {};
+  Slot& slot = slots_[landing_->slot];
+  const std::uint64_t writes = std::exchange(slot.unvouched_writes, 0);
+  if (!header.write) return writes == 0 ? Result<void>() : on_damage();
+  const bool is_that_write = writes == 1 && slot.last_write.size() == header.write->bytes &&
+                             slot.last_write.data() == slot.listed_at + header.write->offset;
+  return is_that_write ? Result<void>() : on_damage();
 }
 
 Result<void> ReceiveBinding::on_damage() {

@@ -65,6 +65,8 @@ class ReceiveBinding : Pinned {
     BlockRef block;  // Set while it is granted.
     const std::byte* listed_at = nullptr;
     std::uint64_t placed_bytes = 0;
+    std::uint64_t unvouched_writes = 0;  // Since the last packet.
+    Segment last_write;
   };
 
   /// The payload that is landing.
@@ -75,7 +77,6 @@ class ReceiveBinding : Pinned {
     DropReason skipped{};
     std::uint64_t total_bytes = 0;
     std::uint64_t checked_bytes = 0;  // In packets, in sealed writes or by reference.
-    std::uint64_t vouched_bytes = 0;  // In sealed writes alone.
     bool corrupt = false;
   };
 
@@ -86,7 +87,7 @@ class ReceiveBinding : Pinned {
   Result<void> open(const probe::PacketHeader& header);
   Result<void> take_data(const LandedPacket& landed);
   Result<void> take_sealed_write(Lane lane, const LandedPacket& landed);
-  Result<void> check_writes_are_vouched_for();
+  Result<void> check_writes_are_vouched_for(const probe::PacketHeader& header);
   Result<void> on_damage();
   Result<void> finish(bool abandoned);
   [[nodiscard]] std::uint64_t packets_per_payload() const;

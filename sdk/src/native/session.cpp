@@ -208,9 +208,12 @@ void Session::end(const Departure& departure, Phase next) {
   } else if (is_news && !(negotiation_ && negotiation_->is_examination())) {
     const std::string from =
         dialled_ ? "" : fmt::format("a connection from {} ", ends_.peer.host());
+    const std::string where = fmt::format("failed at the {} stage", stage());
+    // The reason for giving up an adapter names its stage already.
+    const bool says_where = departure.reason.find(where) != std::string::npos;
     setup_.host()->on_failed_attempt(
         {departure.state,
-         fmt::format("{}failed at the {} stage: {}", from, stage(), departure.reason)});
+         fmt::format("{}{}: {}", from, says_where ? "failed" : where, departure.reason)});
   }
   if (departure.state == ConnectionState::refused) refused_at_ = loop().now();
   if (negotiation_) negotiation_->close_path(departure);

@@ -117,7 +117,7 @@ void Reception::Entrance::on_failed_attempt(const Departure& departure) {
   if (listens) return reception_.rejections_.add(departure, context.logger, context.loop.now());
   if (!unanswered) {
     unanswered.emplace(
-        PeerId{reception_.next_peer_++}, std::vector{url}, context.logger,
+        PeerId{reception_.next_peer_++}, std::vector{url}, context,
         [this](ConnectionEvent event) { reception_.notifier_.post(std::move(event)); });
   }
   unanswered->on_failed_attempt(0, departure);
@@ -129,10 +129,10 @@ Origin& Reception::Entrance::on_up(Downlink& link, const PeerInfo& peer) {
   const auto known = std::find_if(senders.begin(), senders.end(), [&](RemoteSender& sender) {
     return sender.tracker().instance() == peer.instance;
   });
-  RemoteSender& sender =
-      known != senders.end()
-          ? *known
-          : senders.emplace_back(reception_.commons_, PeerId{reception_.next_peer_++}, peer, url);
+  RemoteSender& sender = known != senders.end()
+                             ? *known
+                             : senders.emplace_back(reception_.commons_, reception_.context_,
+                                                    PeerId{reception_.next_peer_++}, peer, url);
   sender.on_up(link, peer);
   return sender;
 }

@@ -7,11 +7,11 @@
 
 namespace framewire::detail {
 
-RemoteSender::RemoteSender(ReceiverCommons& commons, PeerId id, const PeerInfo& peer,
-                           const std::string& url)
+RemoteSender::RemoteSender(ReceiverCommons& commons, const PortContext& context, PeerId id,
+                           const PeerInfo& peer, const std::string& url)
     : commons_(commons),
       notifier_(commons.desk),
-      tracker_(id, std::vector(peer.path_count, url), commons.logger,
+      tracker_(id, std::vector(peer.path_count, url), context,
                [this](ConnectionEvent event) { notifier_.post(std::move(event)); }),
       path_count_(peer.path_count),
       budget_{options().limits.pool_bytes_per_sender} {}

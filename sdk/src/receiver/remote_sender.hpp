@@ -22,7 +22,8 @@ struct ReceiverCommons {
 /// A receiver's record of one sender: its connections, its streams and its share of the memory.
 class RemoteSender final : public Origin, AdmissionOwner, Pinned {
  public:
-  RemoteSender(ReceiverCommons& commons, PeerId id, const PeerInfo& peer, const std::string& url);
+  RemoteSender(ReceiverCommons& commons, const PortContext& context, PeerId id,
+               const PeerInfo& peer, const std::string& url);
 
   void on_up(Downlink& link, const PeerInfo& peer);
   void on_down(Downlink& link, const Departure& departure);

@@ -91,11 +91,15 @@ Result<bool> TlsChannel::poll_handshake() {
   return false;
 }
 
-Result<std::unique_ptr<Sealer>> TlsChannel::make_lane_cipher(Lane lane) const {
+Result<std::unique_ptr<Sealer>> TlsChannel::make_lane_cipher(std::string_view adapter,
+                                                             Lane lane) const {
   KeyBytes secret;
-  const auto context = static_cast<unsigned char>(lane);
+  // Each adapter that is tried counts its operations, and so its nonces, from the start.
+  std::vector<unsigned char> context(adapter.begin(), adapter.end());
+  context.push_back(static_cast<unsigned char>(lane));
   if (SSL_export_keying_material(ssl_.get(), secret.bytes.data(), secret.bytes.size(),
-                                 kLaneKeyLabel.data(), kLaneKeyLabel.size(), &context, 1, 1) != 1) {
+                                 kLaneKeyLabel.data(), kLaneKeyLabel.size(), context.data(),
+                                 context.size(), 1) != 1) {
     return fail(Errc::unavailable, "OpenSSL cannot derive a key: {}", openssl_reason());
   }
   return make_cipher(secret);

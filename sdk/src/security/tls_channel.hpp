@@ -25,7 +25,8 @@ class TlsChannel final : public Channel {
   Result<bool> poll_handshake();
 
   /// For a lane's payloads, under a secret that this handshake alone has.
-  [[nodiscard]] Result<std::unique_ptr<Sealer>> make_lane_cipher(Lane lane) const;
+  [[nodiscard]] Result<std::unique_ptr<Sealer>> make_lane_cipher(std::string_view adapter,
+                                                                 Lane lane) const;
 
   void attach(Worker& /*worker*/) override {}
   Result<std::size_t> read(std::span<std::byte> buffer) override;

@@ -70,7 +70,7 @@ Instant Outlet::step(Instant now) {
 
 Outlet::Seat& Outlet::add_seat() {
   const auto report = [&owner = owner_](ConnectionEvent event) { owner.report(std::move(event)); };
-  seats_.push_back({PeerTracker(owner_.add_peer(), urls_, context_.logger, report), {}, {}});
+  seats_.push_back({PeerTracker(owner_.add_peer(), urls_, context_, report), {}, {}});
   return seats_.back();
 }
 
