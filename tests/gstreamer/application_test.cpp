@@ -48,7 +48,7 @@ std::string pixels_of(const Sample& sample) {
     throw std::runtime_error("the sample is no frame");
   }
   const auto* unpacked = gst_video_format_get_info(info.finfo->unpack_format);
-  const auto row_bytes = static_cast<std::size_t>(info.width * unpacked->pixel_stride[0]);
+  const int row_bytes = info.width * unpacked->pixel_stride[0];
   std::string pixels;
   std::string row(row_bytes + 64, '\0');
   for (int line = 0; line < info.height; ++line) {
@@ -78,14 +78,15 @@ TEST_F(Gstreamer, EveryVideoFormatOfTheTemplateCrossesAtEvenAndOddSizes) {
   const GValue* formats = gst_structure_get_value(gst_caps_get_structure(pad->caps, 0), "format");
   ASSERT_GT(gst_value_list_get_size(formats), 40U);
   const Pipeline sender("appsrc name=feed format=time" + sink_to(receiver.url("in")));
+  const auto carry = [&](const std::string& name, const std::string& size) {
+    const Sample sent = Pipeline(pictures(1, "format=" + name + size) + kIntoApp).pull();
+    gst_app_src_push_sample(GST_APP_SRC(sender["feed"]), sent.get());
+    EXPECT_TRUE(same_bytes(pixels_of(receiver.pull()), pixels_of(sent))) << name << size;
+  };
   for (guint index = 0; index < gst_value_list_get_size(formats); ++index) {
     const std::string name = g_value_get_string(gst_value_list_get_value(formats, index));
-    for (const std::string size : {",width=96,height=16", ",width=70,height=13"}) {
-      const Sample sent = Pipeline(pictures(1, "format=" + name + size) + kIntoApp).pull();
-      gst_app_src_push_sample(GST_APP_SRC(sender["feed"]), sent.get());
-      const Sample received = receiver.pull();
-      EXPECT_TRUE(same_bytes(pixels_of(received), pixels_of(sent))) << name << size;
-    }
+    carry(name, ",width=96,height=16");
+    carry(name, ",width=70,height=13");
   }
 }
 
@@ -271,6 +272,7 @@ TEST_F(Gstreamer, AStoppedSourceFreesItsPortAndCanStartAgain) {
     const Sample outliving = receiver.pull();
     const std::string bytes = bytes_of(outliving);
     receiver.set_state(state);
+    gst_element_set_state(receiver["app"], GST_STATE_NULL);  // READY would keep its samples.
     EXPECT_GE(receiver.count("in", "delivered"), 1U);
     EXPECT_EQ(bytes_of(outliving), bytes);
     sender.set_state(state);

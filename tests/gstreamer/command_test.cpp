@@ -18,7 +18,7 @@ const std::string kUnpack =
     " ! videoconvert dither=none chroma-mode=none ! video/x-raw,format=I422_10LE";
 
 TEST_F(Gstreamer, PlaysTheBarsAndToneThatRecvRecords) {
-  for (const std::string format : {"640x360p25", "640x360i50"}) {
+  const auto play = [&](const std::string& format) {
     const std::string path = directory / (format + ".nut");
     Process recorder(command("recv " + kAnyPort + ' ' + path));
     Launch player("framewiresrc name=in url=" + kAnyPort + kUnpack + " ! " + file_sink("video") +
@@ -32,11 +32,13 @@ TEST_F(Gstreamer, PlaysTheBarsAndToneThatRecvRecords) {
     // Fields travel one after the other, and are woven for GStreamer.
     const bool woven = format.find('i') != std::string::npos;
     EXPECT_EQ(player.count("in", "copied-bytes"), woven ? player.count("in", "bytes") : 0);
-  }
+  };
+  play("640x360p25");
+  play("640x360i50");
 }
 
 TEST_F(Gstreamer, RecvRecordsThePicturesAndSoundThatWereSent) {
-  for (const std::string scan : {"progressive", "interleaved,field-order=bottom-field-first"}) {
+  const auto record = [&](const std::string& scan) {
     // A moving ball differs from row to row, so that fields in the wrong order would show.
     const std::string video =
         "videotestsrc pattern=ball num-buffers=10 ! "
@@ -52,12 +54,14 @@ TEST_F(Gstreamer, RecvRecordsThePicturesAndSoundThatWereSent) {
                            reference(video + kUnpack)))
         << scan;
     EXPECT_TRUE(same_bytes(decoded(path, "-vn -f s16le"), reference(audio)));
-  }
+  };
+  record("progressive");
+  record("interleaved,field-order=bottom-field-first");
 }
 
 // The rows are not a multiple of four bytes, the sound is planar, and 12-bit groups have no twin.
 TEST_F(Gstreamer, PlaysAFileThatSendDecodes) {
-  for (const std::string pixels : {"yuv420p", "yuv444p12le"}) {
+  const auto play = [&](const std::string& pixels) {
     const std::string clip = directory / (pixels + ".mkv");
     output_of(
         words_of("ffmpeg -v error -f lavfi -i testsrc2=s=330x180:r=25:d=0.4 -f lavfi -i "
@@ -83,7 +87,9 @@ TEST_F(Gstreamer, PlaysAFileThatSendDecodes) {
       }
     }
     EXPECT_TRUE(same_bytes(file("video"), expected)) << pixels;
-  }
+  };
+  play("yuv420p");
+  play("yuv444p12le");
 }
 
 }  // namespace

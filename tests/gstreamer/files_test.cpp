@@ -20,15 +20,16 @@ TEST_F(Gstreamer, CarriesVideoAndAudioOverOnePortBitForBit) {
 }
 
 TEST_F(Gstreamer, LosesNothingWhenTheSenderStartsFirst) {
-  // Three frames fit its queue, so it reaches its end before there is a receiver.
-  for (const int frames : {3, 40}) {
+  const auto carry = [&](int frames) {
     const std::string video = pictures(frames, kSmall);
     Launch sender(video + " ! framewiresink sync=false url=" + kAnyPort + "?role=listen");
     sender.wait_to_say("New clock");
     Launch("framewiresrc url=" + sender.url() + "?role=connect ! " + file_sink("video")).finish();
     sender.finish();
     EXPECT_TRUE(same_bytes(file("video"), reference(video)));
-  }
+  };
+  carry(40);
+  carry(3);  // These fit its queue, so it reaches its end before there is a receiver.
 }
 
 TEST_F(Gstreamer, LosesNothingToASlowPipeline) {

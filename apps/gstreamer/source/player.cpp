@@ -30,9 +30,13 @@ Appetite appetite_of(GstBaseSrc* source) {
 
 /// Only to tell pipelines apart.
 const void* pipeline_of(GstElement* element) {
-  Ref<GstObject> top(GST_OBJECT(gst_object_ref(element)));
-  while (GstObject* parent = gst_object_get_parent(top.get())) top.reset(parent);
-  return top.get();
+  GstObject* top = GST_OBJECT(element);
+  Ref<GstObject> held;
+  while (GstObject* parent = gst_object_get_parent(top)) {
+    held.reset(parent);
+    top = parent;
+  }
+  return top;
 }
 
 Duration running_time_at(GstElement* element, Instant moment) {
