@@ -1,10 +1,7 @@
 // Against cdi_test of the AWS CDI SDK, which checks patterns, user data, timestamps and configs.
 
-#include <arpa/inet.h>
-#include <netdb.h>
-
-#include "base/descriptor.hpp"
 #include "cdi/ends.hpp"
+#include "cdi/ports.hpp"
 #include "support/process.hpp"
 
 namespace framewire::test {
@@ -21,37 +18,6 @@ Words split(const std::string& text) {
   Words words;
   for (std::string word; stream >> word;) words.push_back(word);
   return words;
-}
-
-// Returns the port, or 0 if it is taken.
-int bind_loopback(int type, int port) {
-  const detail::Descriptor socket(::socket(AF_INET, type, 0));
-  sockaddr_in address{
-      AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
-  socklen_t length = sizeof address;
-  auto* const name = reinterpret_cast<sockaddr*>(&address);
-  if (bind(socket.get(), name, length) != 0 || getsockname(socket.get(), name, &length) != 0)
-    return 0;
-  return ntohs(address.sin_port);
-}
-
-// The SDK's receiver also listens at the five TCP ports above its own.
-int port_for_the_sdk() {
-  for (int attempt = 0; attempt < 100; ++attempt) {
-    const int port = bind_loopback(SOCK_DGRAM, 0);
-    int free = 0;
-    while (free < 5 && bind_loopback(SOCK_STREAM, port + free + 1) != 0) ++free;
-    if (free == 5) return port;
-  }
-  throw std::runtime_error("no run of free ports");
-}
-
-// That is where the SDK's receiver listens for data, whatever it is told.
-bool host_name_is_loopback() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  const hostent* const host = gethostbyname(name.data());
-  return host != nullptr && host->h_addr_list[0][0] == 127;
 }
 
 // One stream, as cdi_test's options and our format both describe it.
@@ -190,7 +156,7 @@ class AwsSdkMedia : public AwsSdk, public testing::WithParamInterface<Scenario> 
 };
 
 TEST_P(AwsSdkMedia, ItsReceiverPassesWhatWeSend) {
-  const int port = port_for_the_sdk();
+  const int port = offered_port();
   Process sdk(command(false, port, 4));
   await_listening(sdk);
   Sender sender = open_cdi_sender(cdi_url(scenario_.provider, port));
@@ -219,7 +185,7 @@ INSTANTIATE_TEST_SUITE_P(
 
 TEST_F(AwsSdk, ItsReceiverPassesWhatWeSendAsOlderVersions) {
   for (const std::string version : {"1.0.2", "2.1.4"}) {
-    const int port = port_for_the_sdk();
+    const int port = offered_port();
     Process sdk(command(false, port, 2));
     await_listening(sdk);
     Sender sender = open_cdi_sender(cdi_url("sockets", port) + "&version=" + version);
@@ -231,7 +197,7 @@ TEST_F(AwsSdk, ItsReceiverPassesWhatWeSendAsOlderVersions) {
 }
 
 TEST_F(AwsSdk, ItsReceiverTakesOurRestartedSender) {
-  const int port = port_for_the_sdk();
+  const int port = offered_port();
   Process sdk(command(false, port, 6));
   await_listening(sdk);
   for (const unsigned first : {0U, 3U}) {
@@ -243,7 +209,7 @@ TEST_F(AwsSdk, ItsReceiverTakesOurRestartedSender) {
 }
 
 TEST_F(AwsSdk, OurSenderReturnsToItsRestartedReceiver) {
-  const int port = port_for_the_sdk();
+  const int port = offered_port();
   Sender sender = open_cdi_sender(cdi_url("sockets", port));
   std::vector<Stream> streams = add_streams(sender);
   for (int run = 0; run < 2; ++run) {

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <sstream>
 
-#include "cdi_api/ports.hpp"
+#include "cdi/ports.hpp"
 #include "support/process.hpp"
 
 namespace framewire::test {
@@ -25,7 +25,7 @@ void expect_loopback(const std::string& adapter, const std::string& type,
 }
 
 TEST(CdiProgram, SpeaksCdisWireOverLibfabricByDefault) {
-  expect_loopback("", "SOCKET_LIBFABRIC", "180");
+  expect_loopback("", "SOCKET_LIBFABRIC", "1080");
 }
 TEST(CdiProgram, SpeaksCdisPlainUdp) { expect_loopback("", "SOCKET", "4"); }
 TEST(CdiProgram, IsMovedFromEfaToTcpByTheEnvironment) { expect_loopback("tcp", "EFA", "1080"); }
@@ -76,6 +76,7 @@ TEST_F(CdiSdkSources, ItsMinimalProgramsCompileUnchangedAndStream1080pOverTcp) {
                        "--dest_port",        std::to_string(offered_port()),
                        "--num_transactions", "4"};
     // The transmitter gives up if it is ever held up for a frame's time, so its rate here is low.
+    // The cdi benchmark runs it at 60 frames a second.
     Process rx(with_adapter("tcp", Words{receiver, "--rx", protocol} + common));
     Process tx(with_adapter("tcp", Words{transmitter, "--tx", protocol, "--remote_ip", "127.0.0.1",
                                          "--rate", "2", "--tx_timeout", "60000000"} +

@@ -11,7 +11,7 @@
 #include <string>
 #include <thread>
 
-#include "cdi_api/ports.hpp"
+#include "cdi/ports.hpp"
 #include "cdi_avm_api.h"
 #include "cdi_log_api.h"
 

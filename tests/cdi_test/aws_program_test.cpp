@@ -1,47 +1,17 @@
 // The same flags at both ends, one of which is cdi_test of the AWS CDI SDK.
 
-#include <arpa/inet.h>
-#include <netdb.h>
-
+#include "cdi/ports.hpp"
 #include "cdi_test/program.hpp"
 
 namespace framewire::test::cdi_program {
 namespace {
-
-/// Returns the port that it got, or 0.
-int try_loopback_port(int type, int port) {
-  const int descriptor = socket(AF_INET, type, 0);
-  sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
-  socklen_t length = sizeof address;
-  auto* const name = reinterpret_cast<sockaddr*>(&address);
-  const bool is_bound =
-      bind(descriptor, name, length) == 0 && getsockname(descriptor, name, &length) == 0;
-  close(descriptor);
-  return is_bound ? ntohs(address.sin_port) : 0;
-}
-
-/// Its receiver takes no port 0, and also listens at the five TCP ports above its own.
-std::string free_run_of_ports() {
-  for (int attempt = 0; attempt < 100; ++attempt) {
-    const int port = try_loopback_port(SOCK_DGRAM, 0);
-    int above = 1;
-    while (above <= 5 && try_loopback_port(SOCK_STREAM, port + above) != 0) ++above;
-    if (above > 5) return std::to_string(port);
-  }
-  throw std::runtime_error("no run of free ports");
-}
 
 class AwsProgram : public testing::TestWithParam<std::tuple<std::string, std::string, int>> {
  protected:
   void SetUp() override {
     const char* const path = std::getenv("CDI_TEST");
     if (path == nullptr) GTEST_SKIP() << "CDI_TEST does not name the AWS CDI SDK's cdi_test";
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    const hostent* const host = gethostbyname(name.data());
-    if (host == nullptr || host->h_addr_list[0][0] != 127) {
-      GTEST_SKIP() << "the SDK listens at the host name's address, which is not loopback here";
-    }
+    if (!host_name_is_loopback()) GTEST_SKIP() << "the SDK would listen beyond loopback";
     theirs_ = {"env", "FI_SOCKETS_PE_WAITTIME=0", "stdbuf", "-oL", path};
   }
 
@@ -55,7 +25,7 @@ class AwsProgram : public testing::TestWithParam<std::tuple<std::string, std::st
 };
 
 TEST_P(AwsProgram, PassesItsChecksAsOurReceiver) {
-  const std::string port = free_run_of_ports();
+  const std::string port = std::to_string(offered_port());
   Program receiver(receiving(adapter_, kind_, port) + flags_, theirs_);
   Program sender(sending(adapter_, kind_, port) + flags_);
   EXPECT_TRUE(receiver.passes(payloads_));
