@@ -35,6 +35,13 @@ Content ancillary_of(msghdr& message, int type) {
   return content;
 }
 
+// The kernel notes the address to answer from as it queues a datagram, and so not for one that
+// came between bind() and IP_PKTINFO. The address in the packet's header it always gives.
+in_addr destination_of(msghdr& message) {
+  const auto info = ancillary_of<in_pktinfo>(message, IP_PKTINFO);
+  return info.ipi_spec_dst.s_addr != INADDR_ANY ? info.ipi_spec_dst : info.ipi_addr;
+}
+
 msghdr message_of(sockaddr_in& address, iovec* data, std::span<std::byte> ancillary) {
   msghdr message{};
   message.msg_name = &address;
@@ -102,7 +109,7 @@ std::span<const Datagram> UdpSocket::receive() {
     const bool is_cut = (message.msg_flags & MSG_TRUNC) != 0;
     datagrams_[index].bytes = {&buffers_[index * kMaxDatagramBytes],
                                is_cut ? 0 : messages[index].msg_len};
-    datagrams_[index].destination = ancillary_of<in_pktinfo>(message, IP_PKTINFO).ipi_spec_dst;
+    datagrams_[index].destination = destination_of(message);
   }
   return std::span(datagrams_).first(count);
 }

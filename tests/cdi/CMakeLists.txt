@@ -8,7 +8,7 @@ framewire_test(cdi_protocol_test
 if(FRAMEWIRE_WITH_LIBFABRIC)
   framewire_test(cdi_wire_test
     SOURCES aws_sdk_test.cpp efa_test.cpp fabric_link_test.cpp refusals_test.cpp
-            streaming_test.cpp unruly_peer_test.cpp
+            streaming_test.cpp udp_socket_test.cpp unruly_peer_test.cpp
     LIBRARIES framewire_internal efa_checker)
   add_dependencies(cdi_wire_test efa_checker_module)
 endif()
