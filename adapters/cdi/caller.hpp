@@ -30,8 +30,10 @@ class Caller : Pinned {
   virtual void on_unreachable() = 0;
   /// Does a bounded amount of work, and returns when there is more.
   virtual Instant step(Instant now) = 0;
-  /// Reports its connection down, if it has one, and tells the sender. Its data path stays open.
+  /// Reports its connection down, if it has one. Its data path stays open.
   virtual void leave() = 0;
+  /// After leave(): tells the sender, unless it has been told or has sent data since `quiet_since`.
+  virtual void say_goodbye(const UdpSocket& socket, Instant quiet_since) = 0;
 
   [[nodiscard]] virtual bool is_connected() const = 0;
   /// After a step: whether it can be forgotten.

@@ -38,7 +38,7 @@ class FabricCaller final : public Caller {
       is_attempting_ = true;
     }
     handshake_.on_packet(*packet, now);
-    send_replies();
+    send_replies(lobby_.socket);
   }
 
   void on_unreachable() override { handshake_.fail(wire::Failure::unreachable); }
@@ -51,15 +51,19 @@ class FabricCaller final : public Caller {
     } else if (is_gone()) {
       end(lobby_.settings.explain(handshake_.failure(), handshake_.version()));
     }
-    send_replies();
+    send_replies(lobby_.socket);
     return due ? std::min(*due, handshake_.next_deadline()) : kNever;
   }
 
   void leave() override {
     if (collector_) collector_->go_down({ConnectionState::finished, "the receiver has closed"});
     collector_.reset();
+  }
+
+  void say_goodbye(const UdpSocket& socket, Instant quiet_since) override {
+    if (data_at_ > quiet_since) return;
     handshake_.fail(wire::Failure::reset);
-    send_replies();
+    send_replies(socket);
   }
 
   [[nodiscard]] bool is_connected() const override { return collector_.has_value(); }
@@ -115,6 +119,7 @@ class FabricCaller final : public Caller {
 
   Result<void> take(wire::Bytes message, Instant now) {
     if (collector_) {
+      data_at_ = now;
       collector_->on_message(message, now);
       return {};
     }
@@ -153,10 +158,10 @@ class FabricCaller final : public Caller {
     lobby_.worker.wake();
   }
 
-  void send_replies() {
+  void send_replies(const UdpSocket& socket) {
     std::array<std::byte, wire::kMaxControlBytes> buffer;
     while (const std::optional<wire::ControlPacket> packet = handshake_.next_outgoing()) {
-      lobby_.socket.send_to(encode(*packet, buffer), reply_to_, local_);
+      socket.send_to(encode(*packet, buffer), reply_to_, local_);
     }
   }
 
@@ -165,6 +170,7 @@ class FabricCaller final : public Caller {
   sockaddr_in reply_to_;
   const in_addr local_;
   wire::ReceiverHandshake handshake_;
+  Instant data_at_;
   bool is_attempting_ = false;
   bool is_probing_ = false;
   std::unique_ptr<PacketReader> reader_;

@@ -29,13 +29,21 @@ class ReceivePort final : public Port, Worker {
   [[nodiscard]] bool has_left() const override { return loop().now() >= left_at_; }
 
   void leave() override {
-    for (const Known& known : callers_) known.caller->leave();
+    const Instant now = loop().now();
+    for (const Known& known : callers_) {
+      known.caller->leave();
+      known.caller->say_goodbye(*socket_, now - kGrace);
+    }
     socket_.reset();
-    if (settings_.provider && !callers_.empty()) left_at_ = loop().now() + kLinger;
+    if (!settings_.provider || callers_.empty()) return;
+    const auto is_told = [](const Known& known) { return known.caller->is_gone(); };
+    if (!std::all_of(callers_.begin(), callers_.end(), is_told)) late_goodbye_at_ = now + kGrace;
+    left_at_ = late_goodbye_at_.value_or(now) + kLinger;
+    wake();
   }
 
   Instant step(Instant now) override {
-    if (!socket_) return kNever;
+    if (!socket_) return say_late_goodbye(now);
     for (const Datagram& datagram : socket_->receive()) {
       Caller* caller = find(datagram.source);
       if (caller == nullptr) caller = welcome(datagram);
@@ -54,13 +62,27 @@ class ReceivePort final : public Port, Worker {
   // Beyond this many senders that are not yet connected, each new one pushes the oldest out.
   static constexpr std::ptrdiff_t kMostPending = 256;
 
-  // The SDK's sender can crash if its data path closes before it has acted on our Reset.
+  // The SDK's sender fails the payloads whose completions it has not read when our Reset comes,
+  // though they have arrived. So one that has just sent is told this much later.
+  static constexpr Duration kGrace = std::chrono::milliseconds(80);
+  // It can also crash if its data path closes before it has acted on the Reset.
   static constexpr Duration kLinger = std::chrono::milliseconds(100);
 
   struct Known {
     sockaddr_in source;
     std::unique_ptr<Caller> caller;
   };
+
+  // Our own port is free for a successor by now. The SDK takes a Reset from any other.
+  Instant say_late_goodbye(Instant now) {
+    if (!late_goodbye_at_ || now < *late_goodbye_at_) return late_goodbye_at_.value_or(kNever);
+    late_goodbye_at_.reset();
+    if (const auto socket =
+            UdpSocket::listen(settings_.address.with_port(0), settings_.url, *this)) {
+      for (const Known& known : callers_) known.caller->say_goodbye(**socket, now);
+    }
+    return kNever;
+  }
 
   Caller* find(const sockaddr_in& source) {
     for (const Known& known : callers_) {
@@ -88,6 +110,7 @@ class ReceivePort final : public Port, Worker {
   std::unique_ptr<UdpSocket> socket_;
   std::optional<Lobby> lobby_;
   std::vector<Known> callers_;  // In order of arrival.
+  std::optional<Instant> late_goodbye_at_;
   Instant left_at_;
 };
 

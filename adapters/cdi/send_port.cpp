@@ -101,6 +101,7 @@ class SendPort final : public Port, Worker {
     handshake_->on_timer(now);
 
     if (handshake_->phase() == Phase::failed) {
+      if (transmitter_) transmitter_->take_last_completions(now);
       return Error(Errc::disconnected,
                    settings_.explain(handshake_->failure(), handshake_->version()));
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <tuple>
 
 #include "base/errors.hpp"
 
@@ -55,6 +56,11 @@ Result<Instant> Transmitter::step(Instant now) {
   status_.completions = writer_->finished();
   // Packets that have left make room for more.
   return writer_->finished() != finished_before ? now : writer_->next_poll(now);
+}
+
+void Transmitter::take_last_completions(Instant now) {
+  std::ignore = writer_->poll(now);  // The connection has failed already.
+  settle_up_to(writer_->finished());
 }
 
 Result<void> Transmitter::fill_link(Instant now) {

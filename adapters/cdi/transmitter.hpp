@@ -24,6 +24,9 @@ class Transmitter final : public Uplink, Pinned {
   /// Does a bounded amount of work, and returns when there is more. An error ends the connection.
   Result<Instant> step(Instant now);
 
+  /// A receiver that closes after its last payload may be missed before that send has completed.
+  void take_last_completions(Instant now);
+
   /// Closes the link and lets go of every payload, as must be done before it is reported down.
   /// A peer that has reset the connection may have had all that was queued whole, which is then
   /// unconfirmed: it could not tell a repeat, and may have left for good.

@@ -7,16 +7,20 @@
 namespace framewire::detail::cdi_wire {
 namespace {
 
+wire::Reassembler::Settings reassembly_for(const ConnectionOptions& options) {
+  wire::Reassembler::Settings settings{.protocol = wire::Protocol::v1, .joins_midway = true};
+  settings.stall_timeout = std::max(settings.stall_timeout, options.silence_timeout);
+  return settings;
+}
+
 // It is connected from its first payload until it falls silent.
 class UdpCaller final : public Caller {
  public:
   UdpCaller(Lobby& lobby, const PeerInfo& peer, const sockaddr_in& source)
       : silence_timeout_(silence_timeout_of(lobby.options)),
-        collector_(
-            std::in_place, lobby.host, peer,
-            lobby.settings.path_status(address_of(source), lobby.settings.version),
-            wire::Reassembler::Settings{.protocol = wire::Protocol::v1, .joins_midway = true},
-            lobby.worker) {}
+        collector_(std::in_place, lobby.host, peer,
+                   lobby.settings.path_status(address_of(source), lobby.settings.version),
+                   reassembly_for(lobby.options), lobby.worker) {}
 
   void on_datagram(const Datagram& datagram, Instant now) override {
     silent_at_ = now + silence_timeout_;
@@ -35,6 +39,7 @@ class UdpCaller final : public Caller {
   }
 
   void leave() override { close({ConnectionState::finished, "the receiver has closed"}); }
+  void say_goodbye(const UdpSocket& /*socket*/, Instant /*quiet_since*/) override {}
 
   [[nodiscard]] bool is_connected() const override { return collector_.has_value(); }
   [[nodiscard]] bool is_gone() const override { return !collector_; }
