@@ -19,6 +19,7 @@ if(FRAMEWIRE_WITH_LIBFABRIC)
     fabric_provider.cpp
     fabric_reader.cpp
     fabric_writer.cpp
+    provider_socket.cpp
   )
 else()
   target_sources(framewire_internal PRIVATE no_fabric_provider.cpp)

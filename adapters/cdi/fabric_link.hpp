@@ -22,6 +22,8 @@ struct PacketShape {
   std::size_t receives = 0;       ///< How many are posted.
   /// Whether only registered memory can be sent.
   bool needs_registration = false;
+  /// Whether packets travel in order on one socket, so that a payload's last speaks for them all.
+  bool is_on_tcp = false;
 };
 
 /// An endpoint and a pool of equal, registered buffers, in the order in which they must close.

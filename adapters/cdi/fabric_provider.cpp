@@ -6,7 +6,8 @@ namespace {
 
 // The sockets provider takes one message from its socket for each read, so a few buffers are
 // enough, and stay in the cache.
-constexpr PacketShape kSocketsShape{.send_bytes = 8961, .receive_bytes = 8961, .receives = 8};
+constexpr PacketShape kSocketsShape{
+    .send_bytes = 8961, .receive_bytes = 8961, .receives = 8, .is_on_tcp = true};
 
 // The last version for which the SDK uses libfabric 1.9.
 constexpr wire::Version kVersionForLibfabric19{2, 2, 5};

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "adapters/cdi/fabric_link.hpp"
+#include "adapters/cdi/provider_socket.hpp"
 #include "base/errors.hpp"
 
 namespace framewire::detail::cdi_wire {
@@ -61,6 +62,7 @@ Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer, const Packet
   auto port = FabricPort::open(std::move(offer), shape.receives, shape.receive_bytes);
   FRAMEWIRE_TRY(port);
   const wire::Gid gid = port->gid();
+  if (shape.is_on_tcp) ProviderSocket::listening_at(gid).deepen_queue();
   auto reader = std::make_unique<FabricReader>(*std::move(port), shape);
   FRAMEWIRE_TRY(reader->post_receives());
   return Opened<PacketReader>{std::move(reader), gid};

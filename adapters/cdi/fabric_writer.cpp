@@ -1,6 +1,7 @@
 #include <array>
 
 #include "adapters/cdi/fabric_link.hpp"
+#include "adapters/cdi/provider_socket.hpp"
 #include "base/errors.hpp"
 #include "io/worker.hpp"
 
@@ -11,7 +12,8 @@ constexpr std::size_t kSendWindow = 64;
 
 class FabricWriter final : public PacketWriter {
  public:
-  FabricWriter(FabricPort port, const PacketShape& shape) : shape_(shape), port_(std::move(port)) {}
+  FabricWriter(FabricPort port, const PacketShape& shape, const wire::Gid& peer)
+      : shape_(shape), peer_(peer), port_(std::move(port)) {}
 
   [[nodiscard]] wire::PacketLimits limits() const override {
     const std::size_t pieces = port_.domain().info()->tx_attr->iov_limit;
@@ -27,7 +29,7 @@ class FabricWriter final : public PacketWriter {
                             const std::shared_ptr<Region>& region) override {
     const std::span<std::byte> buffer = port_.buffer(queued_ % kSendWindow);
     Send& send = sends_[queued_ % kSendWindow];
-    send = {};
+    send = {.unacknowledged = shape_.is_on_tcp && packet.has_sequel};
     send.add(buffer.first(shape_.prefix_bytes + packet.header.size()), port_.pool_descriptor());
 
     std::size_t copied_bytes = 0;
@@ -44,17 +46,17 @@ class FabricWriter final : public PacketWriter {
   }
 
   Result<void> poll(Instant now) override {
-    const std::uint64_t posted_before = posted_;
-    FRAMEWIRE_TRY(post());
     // The sockets provider starts one send for each read, whether or not anything completes.
-    std::size_t reads = 1 + (posted_ - posted_before);
-    if (reads > 1) pace_.on_progress(now);
-    for (std::size_t count = 0; count < std::min(reads, 2 * kSendWindow); ++count) {
+    std::size_t reads_owed = 0;
+    for (std::size_t reads = 0; reads < 2 * kSendWindow; ++reads) {
+      const Result<std::size_t> posted = post();
+      FRAMEWIRE_TRY(posted);
       const Result<std::size_t> completed = reap();
       FRAMEWIRE_TRY(completed);
-      if (*completed == 0) continue;
-      pace_.on_progress(now);
-      reads = std::max(reads, count + 2);
+      if (*posted + *completed != 0) pace_.on_progress(now);
+      reads_owed += *posted;
+      if (reads_owed != 0) --reads_owed;
+      if (finished_ == queued_ || reads_owed + *completed == 0) break;
     }
     return {};
   }
@@ -68,6 +70,7 @@ class FabricWriter final : public PacketWriter {
     std::array<iovec, 1 + wire::kMaxFragments> pieces{};
     std::array<void*, 1 + wire::kMaxFragments> descriptors{};
     std::size_t count = 0;
+    bool unacknowledged = false;
     bool completed = false;
 
     void add(wire::Bytes bytes, void* descriptor) {
@@ -92,19 +95,32 @@ class FabricWriter final : public PacketWriter {
     return piece.iov_len - header_end;
   }
 
-  Result<void> post() {
+  // Each read costs the sockets provider a system call for every send that it holds, so one that
+  // waits only for room in the socket is not joined by more.
+  [[nodiscard]] bool is_backed_up() const {
+    const Send& latest = sends_[(posted_ - 1) % kSendWindow];
+    return posted_ != finished_ && latest.unacknowledged && !latest.completed;
+  }
+
+  Result<std::size_t> post() {
     constexpr std::uint64_t kSendsPerDoorbell = 16;
-    for (; posted_ < queued_; ++posted_) {
+    const std::uint64_t posted_before = posted_;
+    for (; posted_ < queued_ && !is_backed_up(); ++posted_) {
       Send& send = sends_[posted_ % kSendWindow];
-      const Result<bool> taken = port_.endpoint().send(
-          {.buffers = std::span(send.pieces).first(send.count),
-           .descriptors = std::span(send.descriptors).first(send.count),
-           .context = port_.context(posted_ % kSendWindow),
-           .more_follow = posted_ + 1 < queued_ && (posted_ + 1) % kSendsPerDoorbell != 0});
+      socket_.set_corked(send.unacknowledged);
+      const Result<bool> taken =
+          port_.endpoint().send({.buffers = std::span(send.pieces).first(send.count),
+                                 .descriptors = std::span(send.descriptors).first(send.count),
+                                 .context = port_.context(posted_ % kSendWindow),
+                                 .more_follow = !send.unacknowledged && posted_ + 1 < queued_ &&
+                                                (posted_ + 1) % kSendsPerDoorbell != 0,
+                                 .unacknowledged = send.unacknowledged});
       FRAMEWIRE_TRY(taken);
       if (!*taken) break;
+      // The first send has made the connection.
+      if (posted_ == 0 && shape_.is_on_tcp) socket_ = ProviderSocket::connected_to(peer_);
     }
-    return {};
+    return posted_ - posted_before;
   }
 
   Result<std::size_t> reap() {
@@ -119,10 +135,12 @@ class FabricWriter final : public PacketWriter {
   }
 
   PacketShape shape_;
+  wire::Gid peer_;
   std::array<Send, kSendWindow> sends_;
   std::uint64_t posted_ = 0;
   PollPace pace_;
   FabricPort port_;
+  ProviderSocket socket_;
 };
 
 }  // namespace
@@ -134,7 +152,7 @@ Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const Packet
   FRAMEWIRE_TRY(port);
   FRAMEWIRE_TRY(port->endpoint().set_peer(std::span(peer).first(port->endpoint().name().size())));
   const wire::Gid gid = port->gid();
-  return Opened<PacketWriter>{std::make_unique<FabricWriter>(*std::move(port), shape), gid};
+  return Opened<PacketWriter>{std::make_unique<FabricWriter>(*std::move(port), shape, peer), gid};
 }
 
 }  // namespace framewire::detail::cdi_wire

@@ -22,7 +22,7 @@ constexpr std::size_t kRetryForEver = 7;
 
 std::uint64_t flags_of(const Transfer& transfer) {
   return FI_COMPLETION | (transfer.immediate ? FI_REMOTE_CQ_DATA : 0) |
-         (transfer.more_follow ? FI_MORE : 0);
+         (transfer.more_follow ? FI_MORE : 0) | (transfer.unacknowledged ? FI_INJECT_COMPLETE : 0);
 }
 
 /// fi_av_insert() takes no length, and trusts the name to be as long as its format says.

@@ -22,6 +22,8 @@ struct Transfer {
   fi_context2* context = nullptr;
   std::optional<std::uint32_t> immediate{};
   bool more_follow = false;  ///< Another is posted straight after, so the doorbell can wait.
+  /// It may complete as soon as its buffers are free, without a word from the peer.
+  bool unacknowledged = false;
 };
 
 struct EndpointOptions {

@@ -27,6 +27,7 @@ PacketParts Packetizer::next(std::span<std::byte> header_buffer) noexcept {
   const Bytes header = encode(cursor_.header, protocol_, header_buffer);
   PacketParts parts = advance(cursor_);
   parts.header = header;
+  parts.has_sequel = !done();
   return parts;
 }
 

@@ -23,6 +23,7 @@ struct PacketParts {
   Bytes header{};
   std::array<Bytes, kMaxFragments> fragments{};
   std::size_t fragment_count = 0;
+  bool has_sequel = false;  ///< Another packet of the same payload follows.
 
   [[nodiscard]] std::span<const Bytes> data() const noexcept {
     return std::span(fragments).first(fragment_count);

@@ -6,6 +6,7 @@
 
 #include <numeric>
 
+#include "adapters/cdi/provider_socket.hpp"
 #include "support/results.hpp"
 
 namespace framewire::detail::cdi_wire {
@@ -64,6 +65,13 @@ TEST_F(CdiFabricLink, CopiesMemoryThatCannotBeRegistered) {
   const std::vector<std::byte> data(shape_.send_bytes - 13, std::byte{9});
   EXPECT_EQ(send(data, nullptr), data.size());
   EXPECT_EQ(receive(), expected_);
+}
+
+TEST_F(CdiFabricLink, OnTcpNoOneKernelBufferCanShutAReadersWindow) {
+  constexpr int kLargestKernelBufferBytes = 17 << 16;
+  shape_.is_on_tcp = true;
+  const Opened<PacketReader> reader = must(open_fabric_reader(offer(), shape_));
+  EXPECT_GT(ProviderSocket::listening_at(reader.gid).queue_bytes(), kLargestKernelBufferBytes);
 }
 
 TEST_F(CdiFabricLink, RefusesAGidOfAnotherProvider) {

@@ -185,6 +185,27 @@ TEST(CdiSockets, ASlowApplicationHoldsItsSenderBackAndLosesNothing) {
   }
 }
 
+TEST(CdiSockets, ASenderGoesOnEachTimeThatItsSocketHasFilled) {
+  constexpr std::size_t kBytes = 12'000'000;  // More than the kernel holds for both ends.
+  Connected ends("sockets", {.intake = {.depth = 1}});
+  Stream stream = add_raw_stream(ends.sender, kBytes);
+  const std::vector<std::byte> bytes = cdi_pattern(kBytes, 0);
+  const std::array<Segment, 1> whole{bytes};
+  for (int count = 0; count < 3; ++count) must(stream.send(whole, nullptr));
+  for (int count = 0; count < 3; ++count) {
+    ASSERT_TRUE(holds(next_of<Arrival>(ends.receiver), bytes)) << count;
+  }
+  must(stream.flush(kPatience));
+}
+
+TEST(CdiSockets, APayloadCompletesThoughItsReceiverClosesAtOnce) {
+  Connected ends("sockets");
+  Stream stream = add_raw_stream(ends.sender, 100'000);
+  ends.pass(stream, 100'000);
+  ends.receiver.close();
+  EXPECT_EQ(next_of<Completion>(ends.sender).outcome, Outcome::unconfirmed);
+}
+
 TEST(CdiSockets, AStreamWhosePayloadsAreAllHeldDoesNotStopTheOthers) {
   Connected ends("sockets", {.intake = {.depth = 1}});
   Stream stuck = must(ends.sender.add_stream({.name = "a", .format = AncillaryFormat{}}));
