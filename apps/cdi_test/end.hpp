@@ -14,6 +14,8 @@ namespace framewire::cdi_test {
 
 /// The longest that an end sleeps, and so how soon it sees a signal or prints a row that is due.
 inline constexpr Duration kLongestSleep = std::chrono::milliseconds(50);
+/// As long on every adapter as on AWS CDI's wire, where a peer outlasts a stall of a few seconds.
+inline constexpr Duration kSilenceTimeout = std::chrono::seconds(7);
 
 /// What one connection works with. All of it outlives the connection's ends.
 struct Setting {

@@ -17,7 +17,7 @@ class ReceivingEnd final : public End {
     auto receiver = Receiver::open(
         setting_.engine,
         {.from = {setting_.url_of({plan_.bind_ip, plan_.place.port})},
-         .connection = {.name = plan_.name},
+         .connection = {.name = plan_.name, .silence_timeout = kSilenceTimeout},
          .intake = {.delivery = plan_.scatter_gather ? Delivery::list : Delivery::contiguous},
          .delay = plan_.rx_delay});
     FRAMEWIRE_TRY(receiver);

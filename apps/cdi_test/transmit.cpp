@@ -78,9 +78,10 @@ class SendingEnd final : public End {
 
   Result<Sender*> sender_to(const Place& place) {
     if (const auto found = senders_.find(place); found != senders_.end()) return &found->second;
-    auto sender = Sender::open(setting_.engine, {.to = {setting_.url_of(place)},
-                                                 .connection = {.name = plan_.name},
-                                                 .completion_events = true});
+    auto sender = Sender::open(
+        setting_.engine, {.to = {setting_.url_of(place)},
+                          .connection = {.name = plan_.name, .silence_timeout = kSilenceTimeout},
+                          .completion_events = true});
     FRAMEWIRE_TRY(sender);
     wakers_.push_back({sender->event_descriptor(), POLLIN, 0});
     return &senders_.emplace(place, *std::move(sender)).first->second;

@@ -46,13 +46,20 @@ static void on_received(const CdiAvmRxCbData* data) {
   REQUIRE(CdiQueuePush(arrivals, &data->sgl));
 }
 
+static void await_free_buffers(int count) {
+  while (CdiPoolGetFreeItemCount(frames) < count) {
+    bool timed_out = false;
+    CdiOsSignalWait(sent, PATIENCE_MS, &timed_out);
+    REQUIRE(!timed_out);
+    CdiOsSignalClear(sent);
+  }
+}
+
 static void send_frame(CdiConnectionHandle transmitter, const CdiAvmConfig* config, int number) {
   CdiSglEntry entry = {.size_in_bytes = frame_bytes};
   const CdiSgList list = {frame_bytes, &entry, &entry, NULL};
-  while (!CdiPoolGet(frames, &entry.address_ptr)) {
-    CdiOsSignalWait(sent, PATIENCE_MS, NULL);
-    CdiOsSignalClear(sent);
-  }
+  await_free_buffers(1);
+  REQUIRE(CdiPoolGet(frames, &entry.address_ptr));
   memset(entry.address_ptr, number, frame_bytes);
   const CdiAvmTxPayloadConfig payload = {.core_config_data.user_cb_param = entry.address_ptr};
   REQUIRE(CdiAvmTxPayload(transmitter, &payload, config, &list, 16666) == kCdiStatusOk);
@@ -114,8 +121,8 @@ int main(int argc, char** argv) {
     check_frame(number);
   }
 
+  await_free_buffers(BUFFERS);  // Shutting down would fail a frame that is not yet confirmed.
   REQUIRE(CdiCoreShutdown() == kCdiStatusOk);
-  REQUIRE(CdiPoolGetFreeItemCount(frames) == BUFFERS);
   CDI_LOG_THREAD(kLogInfo, "%d frames checked", FRAMES);
   return 0;
 }

@@ -39,7 +39,9 @@ void Connection::close() {
 }
 
 ConnectionOptions Connection::options() const {
-  return {.name = settings_.name.substr(0, CDI_MAX_CONNECTION_NAME_STRING_LENGTH)};
+  // A program that was written for the SDK may count on outlasting a stall of a few seconds.
+  return {.name = settings_.name.substr(0, CDI_MAX_CONNECTION_NAME_STRING_LENGTH),
+          .silence_timeout = std::chrono::seconds(7)};
 }
 
 void Connection::report_change(const ConnectionEvent& event, const PeerAddress& peer,

@@ -124,7 +124,7 @@ CdiReturnStatus TxEndpoint::send(const TxRequest& request) {
 
 Result<void> TxEndpoint::launch(Stream& stream, const TxRequest& request, std::uint64_t bytes) {
   const CdiCoreExtraData& extra = request.payload.core_extra_data;
-  const auto flight = std::make_shared<Flight>();
+  const auto flight = std::allocate_shared<Flight>(Recycler<Flight>(spare_flights_));
   flight->memory = commons_.connection.settings().adapter->memory().owner;
   flight->report = {.data = {{kClosedFirst.status, kClosedFirst.reason, connection_, extra,
                               request.payload.user_cb_param},

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "common/recycler.hpp"
 #include "connection/callback_thread.hpp"
 #include "connection/connection.hpp"
 #include "connection/tx_stream.hpp"
@@ -77,6 +78,7 @@ class TxEndpoint : Pinned {
   const std::uint32_t depth_;
   std::shared_ptr<Meter> meter_;
   const std::shared_ptr<Inbox<Letter>> inbox_ = std::make_shared<Inbox<Letter>>();
+  const std::shared_ptr<SpareBlocks> spare_flights_ = std::make_shared<SpareBlocks>();
 
   std::atomic<bool> connected_ = false;
   std::atomic<bool> closing_ = false;

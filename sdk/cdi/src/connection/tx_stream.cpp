@@ -35,18 +35,19 @@ Result<Stream*> TxStream::prepare(Sender& sender, const CdiAvmConfig* config, st
   const bool is_new_config = config != nullptr && (!config_ || config_->uri != uri_of(*config) ||
                                                    config_->data != data_of(*config));
   // A payload that contradicted the config went as plain bytes. One that fits brings it back.
-  const bool fits_config_again =
-      config_ && std::holds_alternative<RawFormat>(format_) &&
-      !std::holds_alternative<RawFormat>(fitted(format_of(*config_), bytes));
+  const bool fits_config_again = std::holds_alternative<RawFormat>(format_) &&
+                                 !std::holds_alternative<RawFormat>(described_) &&
+                                 !std::holds_alternative<RawFormat>(fitted(described_, bytes));
   if (stream_ && !is_new_config && !fits_config_again && check_payload_size(format_, bytes))
     return &*stream_;
 
   std::optional<cdi::Config> next = config_;
   if (is_new_config) next = {std::string(uri_of(*config)), std::string(data_of(*config))};
-  const Format format =
-      fitted(is_new_config || fits_config_again ? format_of(*next) : format_, bytes);
+  Format described = is_new_config ? format_of(*next) : described_;
+  const Format format = fitted(is_new_config || fits_config_again ? described : format_, bytes);
   FRAMEWIRE_TRY(apply(sender, format, attributes(next)));
   config_ = std::move(next);
+  described_ = std::move(described);
   format_ = format;
   return &*stream_;
 }

@@ -30,6 +30,7 @@ class TxStream {
   std::optional<std::uint16_t> identifier_;
   std::uint32_t depth_;
   std::optional<cdi::Config> config_;
+  Format described_ = RawFormat{};  ///< By the config.
   Format format_;
   std::optional<Stream> stream_;
 };
