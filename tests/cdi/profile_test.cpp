@@ -119,6 +119,8 @@ TEST(CdiProfile, RefusesInWordsWhatTheProfilesLackAndOffersTheNearest) {
       {hd(PixelFormat::yuv422p10), "convert yuv422p10le to pgroup_422_10"},
       {video([](VideoFormat& format) { format.stride_bytes[0] = 8192; }), "padding"},
       {video([](VideoFormat& format) { format.color.primaries = Primaries::dci_p3; }), "primaries"},
+      {video([](VideoFormat& format) { format.scan = Scan::bottom_field_first; }),
+       "up by one line"},
       {AudioFormat{.samples = SampleFormat::f32, .planar = true}, "convert planar f32"},
       {AudioFormat{.sample_rate = 44100}, "resample 44100 Hz"},
       {AudioFormat{.channels = 3}, "3 channels"},
@@ -129,10 +131,6 @@ TEST(CdiProfile, RefusesInWordsWhatTheProfilesLackAndOffersTheNearest) {
     EXPECT_TRUE(to_config({must(nearest_format(format))})) << words;
   }
   EXPECT_TRUE(fails_with(nearest_format(AudioFormat{.channels = 25}), Errc::unsupported, "split"));
-  // Calling it top field first would play its fields in the wrong order.
-  const VideoFormat bottom_first =
-      video([](VideoFormat& format) { format.scan = Scan::bottom_field_first; });
-  EXPECT_TRUE(fails_with(nearest_format(bottom_first), Errc::unsupported, "top field"));
   EXPECT_TRUE(fails_with(nearest_format(RawFormat{}), Errc::unsupported, "cdi.uri"));
   EXPECT_TRUE(fails_with(to_config({AudioFormat{}, "a; b"}), Errc::unsupported, "three letters"));
 }

@@ -62,6 +62,7 @@ FRAMEWIRE_API Result<Config> to_config(const Baseline& baseline);
 FRAMEWIRE_API Result<Baseline> to_baseline(const Config& config);
 
 /// What to convert to: the closest format that to_config() takes, which may be `format` itself.
+/// Video whose bottom field is first must move up by one line to have its top field first.
 FRAMEWIRE_API Result<Format> nearest_format(const Format& format);
 
 /// What CDI carries beside a payload. As metadata it is the user data in eight little-endian

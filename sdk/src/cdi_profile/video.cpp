@@ -58,7 +58,8 @@ Result<void> check_layout(const VideoFormat& format) {
   }
   if (format.scan == Scan::bottom_field_first) {
     return fail(Errc::unsupported,
-                "AWS CDI carries interlaced video only with its top field first");
+                "AWS CDI carries interlaced video only with its top field first: move the "
+                "picture up by one line");
   }
   if (offered.color != format.color) {
     return fail(Errc::unsupported,
@@ -115,6 +116,7 @@ Result<void> crop_to_partial_frame(const ItemReader& items, VideoFormat& format)
 VideoFormat nearest(VideoFormat format) {
   format.pixels = pixels_of(nearest_group(format.pixels));
   format.stride_bytes = {};
+  if (format.scan == Scan::bottom_field_first) format.scan = Scan::top_field_first;
   if (!items_of(format.color, format.height)) {
     const bool is_rgb = nearest_group(format.pixels).sampling == Sampling::rgb;
     format.color.primaries = Primaries::bt2020;

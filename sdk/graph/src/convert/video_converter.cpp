@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 #include <optional>
 #include <vector>
@@ -13,6 +14,10 @@ namespace {
 
 bool is_interlaced(const VideoFormat& format) {
   return format.scan == Scan::top_field_first || format.scan == Scan::bottom_field_first;
+}
+
+bool swaps_fields(const VideoFormat& from, const VideoFormat& to) {
+  return is_interlaced(from) && is_interlaced(to) && from.scan != to.scan;
 }
 
 PixelFormat unpacked(const VideoFormat& format) {
@@ -58,7 +63,7 @@ std::optional<ConstPlanes> planes_in_place(std::span<const Segment> rest,
   return planes;
 }
 
-/// Unpacks, scales and packs, leaving out each step that is not needed.
+/// Unpacks, scales, swaps fields and packs, leaving out each step that is not needed.
 class VideoConverter final : public Converter {
  public:
   VideoConverter(const VideoFormat& from, const VideoFormat& to) : from_(from), to_(to) {}
@@ -78,13 +83,14 @@ class VideoConverter final : public Converter {
   Result<Timestamp> convert(const Payload& source, Timestamp timestamp, Buffer& target) override {
     FRAMEWIRE_TRY(check_payload_size(from_, source.size_bytes()));
     if (!target.resize(to_.frame_bytes())) return fail(Errc::io, "a picture outgrew its buffer");
-    if (!scaler_ && planar_form(from_.pixels) == to_.pixels) {
+    if (!scaler_ && !swaps_fields(from_, to_) && planar_form(from_.pixels) == to_.pixels) {
       FRAMEWIRE_TRY(unpack_pixels(source.segments(), from_, planes_of(to_, target.bytes().data())));
       return timestamp;
     }
     auto planes = read(source);
     if (planes && scaler_) planes = scale(*planes);
     FRAMEWIRE_TRY(planes);
+    if (swaps_fields(from_, to_)) planes = swap_fields(*planes);
     FRAMEWIRE_TRY(write(*planes, target.bytes()));
     return timestamp;
   }
@@ -120,6 +126,28 @@ class VideoConverter final : public Converter {
     return frame_planes<const std::byte>(*scaled_, unpacked(to_));
   }
 
+  /// Moves the picture by a line, so that each field keeps its time and changes its name. The line
+  /// that is left empty repeats the nearest one of its field.
+  ConstPlanes swap_fields(const ConstPlanes& planes) {
+    VideoFormat planar = to_;
+    planar.pixels = planes.pixels;
+    planar.stride_bytes = {};
+    swapped_.resize(planar.frame_bytes());
+    const std::int64_t step = to_.scan == Scan::top_field_first ? 1 : -1;
+    const FrameLayout layout = planar.layout();
+    for (std::size_t index = 0; index < layout.plane_count; ++index) {
+      const PlaneLayout& plane = layout.planes[index];
+      const std::int64_t last = std::int64_t{plane.rows} - 1;
+      for (std::uint32_t row = 0; row < plane.rows; ++row) {
+        const bool is_empty = row + step < 0 || row + step > last;
+        const auto source = std::clamp<std::int64_t>(is_empty ? row - step : row + step, 0, last);
+        std::memcpy(&swapped_[plane.offset_bytes + row * plane.stride_bytes],
+                    planes.data[index] + planes.stride_bytes[index] * source, plane.row_bytes);
+      }
+    }
+    return planes_of<const std::byte>(planar, swapped_.data());
+  }
+
   Result<void> write(const ConstPlanes& planes, std::span<std::byte> target) const {
     if (planes.pixels != to_.pixels) return pack_pixels(planes, to_, target);
     const FrameLayout layout = to_.layout();
@@ -136,6 +164,7 @@ class VideoConverter final : public Converter {
   VideoFormat from_;
   VideoFormat to_;
   std::vector<std::byte> scratch_;
+  std::vector<std::byte> swapped_;
   std::optional<Scaler> scaler_;
   av::FramePtr scaled_;
 };
@@ -152,7 +181,7 @@ Result<std::unique_ptr<Converter>> make_converter(const VideoFormat& from, const
   if (from.color.range == Range::unspecified) source.full_range = target.full_range;
   const bool same_lines = from.scan == to.scan || av::to_av(from.pixels) != AV_PIX_FMT_NONE;
   if (source == target && from.pixels == to.pixels && from.stride_bytes == to.stride_bytes &&
-      same_lines) {
+      same_lines && !swaps_fields(from, to)) {
     return std::unique_ptr<Converter>();
   }
   auto converter = std::make_unique<VideoConverter>(from, to);
