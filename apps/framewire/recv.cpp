@@ -26,7 +26,10 @@ Result<void> build_receiver(graph::Graph& graph, const RecvArguments& arguments)
   FRAMEWIRE_TRY(arguments.verify ? add_sink("verify", graph::make_verify())
                                  : add_sink("discard", graph::make_discard()));
   if (!arguments.output.empty()) {
-    FRAMEWIRE_TRY(add_sink("record", graph::make_record({arguments.output, arguments.overwrite})));
+    FRAMEWIRE_TRY(
+        add_sink("record", graph::make_record({.path = arguments.output,
+                                               .overwrite = arguments.overwrite,
+                                               .notes_ancillary = link.ancillary.empty()})));
   }
   if (link.ancillary.empty()) return {};
   return add_sink("anc", graph::make_record({link.ancillary, arguments.overwrite, "riff"}));

@@ -101,6 +101,20 @@ TEST_F(Outputs, MediaIsConvertedToWhatAwsCdiCarries) {
   EXPECT_EQ(probe(out, "stream=codec_name,sample_rate", "a"), "pcm_s24le,48000");
 }
 
+TEST_F(Outputs, AwsCdiGetsTheBottomFieldFirstAsFfmpegWouldTurnIt) {
+  const auto clip = make("clip.mkv",
+                         "-f lavfi -i testsrc2=s=100x72:d=0.2,format=yuv422p10le,setfield=bff "
+                         "-c:v ffv1 -field_order bb");
+  const auto out = directory / "out.mkv";
+  url = "cdi://127.0.0.1:0?provider=sockets";
+  listen({out, "--frames", "5"});
+  Process sender(framewire({"send", clip, url, "--fast"}));
+  EXPECT_TRUE(contains(sender.wait_for("AWS CDI cannot carry"), "bff"));
+  ASSERT_EQ(receiver->wait(), 0) << receiver->errors();
+  EXPECT_EQ(pictures(out), pictures(clip, "-vf setfield=bff,fieldorder=tff"));
+  EXPECT_NE(pictures(out), pictures(clip));
+}
+
 TEST_F(Outputs, PackedLayoutsAreUnpackedForARecording) {
   const auto clip = make_broadcast_clip();
   const Words original = pictures(clip);
@@ -135,9 +149,10 @@ TEST_F(Outputs, AncillaryDataGoesAPayloadAFrame) {
     return directory / name;
   };
   const auto three = write("three.riff", 3);
-  listen({"--anc", directory / "once.riff"});
+  listen({directory / "out.nut", "--anc", directory / "once.riff"});
   send("bars", split("--format 64x36p50 --fast --frames 7 --anc") + Words{three});
   EXPECT_EQ(read_file(directory / "once.riff"), read_file(three));
+  EXPECT_FALSE(contains(receiver->errors(), "does not hold"));
 
   listen({"--anc", directory / "looped.riff", "--verify"});
   send("bars", split("--format 64x36p50 --fast --frames 7 --loop --anc") + Words{three});
