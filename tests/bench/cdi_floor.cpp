@@ -1,6 +1,8 @@
 // The most that libfabric's sockets provider carries at AWS CDI's packet size: one thread sends
 // and one receives, and neither looks at a byte.
-//   cdi_floor manual|auto FRAMES    (who makes the provider progress)
+//   cdi_floor each|last WINDOW FRAMES
+// The receiver acknowledges each packet, which is the provider's default, or a frame's last.
+// WINDOW is how many sends the provider holds at once.
 
 #include <fmt/core.h>
 
@@ -10,6 +12,7 @@
 #include <thread>
 #include <vector>
 
+#include "adapters/cdi/provider_socket.hpp"
 #include "adapters/fabric/endpoint.hpp"
 #include "support/must.hpp"
 
@@ -20,20 +23,21 @@ using namespace framewire::detail::fabric;
 
 constexpr std::size_t kPacketBytes = 8961;
 constexpr std::size_t kPacketsPerFrame = 580;  // 1080p, 4:2:2 in 10 bits.
-constexpr std::size_t kWindow = 64;
+constexpr std::size_t kMostPosted = 64;
+constexpr std::size_t kReceives = 8;
 
 using framewire::test::must;
 
 struct End {
-  End(const Library& library, fi_progress progress, std::size_t packets)
-      : memory(packets * kPacketBytes, std::byte{1}) {
+  End(const Library& library, std::size_t window, std::size_t packets)
+      : memory(packets * kPacketBytes, std::byte{1}), contexts(window) {
     const Info hints = Info::hints(library, "sockets");
     hints->ep_attr->type = FI_EP_RDM;
     hints->caps = FI_MSG;
     hints->mode = FI_CONTEXT;
-    hints->domain_attr->data_progress = progress;
+    hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;  // Its own thread is far slower.
     domain = must(Domain::open(std::move(must(hints.find("127.0.0.1", "0", FI_SOURCE)).at(0))));
-    endpoint = must(Endpoint::open(*domain, {.completion_entries = kWindow}));
+    endpoint = must(Endpoint::open(*domain, {.completion_entries = window}));
     for (fi_context2& context : contexts) idle.push_back(&context);
   }
 
@@ -44,7 +48,7 @@ struct End {
   // Keeps the window full until `count` operations have completed.
   template <typename Post>
   void run(std::size_t count, Post post) {
-    std::array<Completion, kWindow> room{};
+    std::array<Completion, kMostPosted> room{};
     for (std::size_t posted = 0, completed = 0; completed < count;) {
       for (; posted < count && !idle.empty() && post(posted, idle.back()); ++posted)
         idle.pop_back();
@@ -56,7 +60,7 @@ struct End {
   }
 
   std::vector<std::byte> memory;
-  std::array<fi_context2, kWindow> contexts{};
+  std::vector<fi_context2> contexts;
   std::vector<fi_context2*> idle;
   std::unique_ptr<Domain> domain;
   std::unique_ptr<Endpoint> endpoint;
@@ -65,13 +69,14 @@ struct End {
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 2;
-  const fi_progress progress =
-      argv[1] == std::string("auto") ? FI_PROGRESS_AUTO : FI_PROGRESS_MANUAL;
-  const std::size_t frames = std::stoul(argv[2]);
+  if (argc != 4) return 2;
+  const bool acknowledges_each = argv[1] == std::string("each");
+  const std::size_t frames = std::stoul(argv[3]);
   const auto library = must(Library::load(""));
-  End sender(*library, progress, 4 * kPacketsPerFrame);
-  End receiver(*library, progress, kWindow);
+  End sender(*library, std::stoul(argv[2]), 4 * kPacketsPerFrame);
+  End receiver(*library, kReceives, kReceives);
+  // Without this the provider can hang.
+  detail::cdi_wire::ProviderSocket::listening_at(receiver.endpoint->name()).deepen_queue();
   must(sender.endpoint->set_peer(receiver.endpoint->name()));
 
   const auto start = std::chrono::steady_clock::now();
@@ -83,7 +88,11 @@ int main(int argc, char** argv) {
   sender.run(frames * kPacketsPerFrame, [&](std::size_t index, fi_context2* context) {
     const iovec piece{sender.packet(index).data(), kPacketBytes};
     void* descriptor = nullptr;
-    return must(sender.endpoint->send({{&piece, 1}, {&descriptor, 1}, context}));
+    const bool is_last = (index + 1) % kPacketsPerFrame == 0;
+    return must(sender.endpoint->send({.buffers = {&piece, 1},
+                                       .descriptors = {&descriptor, 1},
+                                       .context = context,
+                                       .unacknowledged = !acknowledges_each && !is_last}));
   });
   receiving.join();
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
