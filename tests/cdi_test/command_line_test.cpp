@@ -63,7 +63,7 @@ TEST(CdiTestCommandLine, HelpAndVersionSucceed) {
   EXPECT_TRUE(Program("-ha").ends_with(0, "M, DM, ST, LtRt"));
   EXPECT_TRUE(Program("-hr").ends_with(0, "\"CDI \""));
   EXPECT_TRUE(Program("-hs").ends_with(0, "Drop Count"));
-  EXPECT_TRUE(Program("-v").ends_with(0, "framewire-cdi-test 0."));
+  EXPECT_TRUE(Program("-v").ends_with(0, "framewire-cdi-test " FRAMEWIRE_PROJECT_VERSION));
 }
 
 TEST(CdiTestCommandLine, AnArgumentFileReadsTheSameHoweverItWasSaved) {
