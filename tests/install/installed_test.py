@@ -67,6 +67,14 @@ class Running(Installed):
         for kind in "va":
             self.assertEqual(checksums(copy, kind), checksums(clip, kind))
 
+    def test_gstreamer_loads_the_plugin_without_the_checkout(self):
+        if not (BUILD / "lib/libgstframewire.so").exists():
+            self.skipTest("the GStreamer plugin was left out")
+        plugin = self.libraries / "gstreamer-1.0/libgstframewire.so"
+        self.assertIn("framewiresink", run(*hiding(ROOT, BUILD), "gst-inspect-1.0", plugin,
+                                           GST_REGISTRY=self.scratch / "registry",
+                                           GST_PLUGIN_SYSTEM_PATH_1_0=""))
+
     def test_the_schema_and_example_graphs_lie_together(self):
         graphs = self.prefix / "share/framewire"
         self.assertCountEqual([path.name for path in graphs.iterdir()],

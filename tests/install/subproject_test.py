@@ -41,7 +41,7 @@ class Subproject(Scratch):
                      *options)
         for part, reason in (("efa", "libfabric"), ("verbs", "rdma"), ("libframewire-av", "avutil")):
             self.assertRegex(output, rf"leaving out .*{part}.*\(.*(?i:{reason})")
-        return output
+        self.assertRegex(output, "leaving out .*GStreamer")
 
     def assert_is_a_good_guest(self, build):
         self.assertEqual((build / "settings-after.txt").read_text(),
