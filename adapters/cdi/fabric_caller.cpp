@@ -12,6 +12,13 @@ namespace {
 
 SocketAddress without_port(in_addr host) { return address_of({AF_INET, 0, host, {}}); }
 
+// libfabric delays packets rather than losing them, so whoever allows for longer stalls than the
+// default waits longer for one, in proportion.
+Duration patience_of(const ConnectionOptions& options) {
+  const Duration least = wire::Reassembler::Settings().patience;
+  return std::max(least, options.silence_timeout / (ConnectionOptions().silence_timeout / least));
+}
+
 class FabricCaller final : public Caller {
  public:
   FabricCaller(Lobby& lobby, const Datagram& first)
@@ -132,6 +139,7 @@ class FabricCaller final : public Caller {
     collector_.emplace(
         lobby_.host, peer, lobby_.settings.path_status(address_of(source_), handshake_.version()),
         wire::Reassembler::Settings{.protocol = handshake_.version().layouts(),
+                                    .patience = patience_of(lobby_.options),
                                     .stall_timeout = silence_timeout_of(lobby_.options)},
         lobby_.worker);
     return {};

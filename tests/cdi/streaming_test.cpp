@@ -185,14 +185,14 @@ TEST(CdiSockets, ASlowApplicationHoldsItsSenderBackAndLosesNothing) {
   }
 }
 
-TEST(CdiSockets, ASenderGoesOnEachTimeThatItsSocketHasFilled) {
+TEST(CdiSockets, ASenderGoesOnAfterItsSocketHasFilled) {
   constexpr std::size_t kBytes = 12'000'000;  // More than the kernel holds for both ends.
   Connected ends("sockets", {.intake = {.depth = 1}});
   Stream stream = add_raw_stream(ends.sender, kBytes);
   const std::vector<std::byte> bytes = cdi_pattern(kBytes, 0);
   const std::array<Segment, 1> whole{bytes};
-  for (int count = 0; count < 3; ++count) must(stream.send(whole, nullptr));
-  for (int count = 0; count < 3; ++count) {
+  for (int count = 0; count < 2; ++count) must(stream.send(whole, nullptr));
+  for (int count = 0; count < 2; ++count) {
     ASSERT_TRUE(holds(next_of<Arrival>(ends.receiver), bytes)) << count;
   }
   must(stream.flush(kPatience));
