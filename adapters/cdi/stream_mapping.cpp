@@ -18,7 +18,7 @@ const std::string* attribute(const Attributes& attributes, std::string_view name
 
 std::size_t group_bytes_of(const Format& format) {
   if (const auto* video = std::get_if<VideoFormat>(&format)) {
-    return find_traits(video->pixels)->planes[0].bytes;
+    return find_traits(video->pixel_format)->planes[0].bytes;
   }
   if (const auto* audio = std::get_if<AudioFormat>(&format)) return audio->sample_frame_bytes();
   return std::holds_alternative<AncillaryFormat>(format) ? sizeof(std::uint32_t) : 1;

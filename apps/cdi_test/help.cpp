@@ -4,6 +4,7 @@
 #include "flags.hpp"
 #include "framewire/ancillary.hpp"
 #include "framewire/riff.hpp"
+#include "framewire/version.hpp"
 
 namespace framewire::cdi_test {
 namespace {

@@ -15,7 +15,7 @@ Result<Recording> Recording::create(const StreamPlan& stream) {
   Recording recording;
   recording.path_ = stream.file_write;
   if (stream.riff) {
-    auto writer = RiffWriter::create(stream.file_write, true);
+    auto writer = RiffWriter::create(stream.file_write, {.overwrite = true});
     if (!writer) return writer.error().within("--file_write");
     recording.riff_ = *std::move(writer);
   } else {

@@ -22,7 +22,7 @@ struct Pictures {
 int main(int argc, char** argv) {
   const char* url = argc > 1 ? argv[1] : "tcp://127.0.0.1:5000";
   const VideoFormat format{
-      .width = 1280, .height = 720, .rate = {50, 1}, .pixels = PixelFormat::pgroup_rgb_8};
+      .width = 1280, .height = 720, .rate = {50, 1}, .pixel_format = PixelFormat::pgroup_rgb_8};
   const auto pictures = std::make_shared<Pictures>(format.frame_bytes());
 
   auto engine = Engine::create();

@@ -20,7 +20,7 @@ Result<std::uint64_t> send_filled(Stream& stream, std::byte value, Timestamp tim
 int main(int argc, char** argv) {
   const char* url = argc > 1 ? argv[1] : "tcp://127.0.0.1:5000";
   const VideoFormat picture{
-      .width = 1920, .height = 1080, .rate = {50, 1}, .pixels = PixelFormat::pgroup_rgb_8};
+      .width = 1920, .height = 1080, .rate = {50, 1}, .pixel_format = PixelFormat::pgroup_rgb_8};
   const AudioFormat sound{.sample_rate = 48000, .channels = 2, .max_samples = 48000 / 50};
 
   auto engine = Engine::create();

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "commands.hpp"
 #include "console.hpp"
-#include "framewire/engine.hpp"
+#include "framewire/version.hpp"
 
 namespace framewire::command {
 

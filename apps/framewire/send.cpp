@@ -24,11 +24,11 @@ Result<std::unique_ptr<graph::Node>> generator(const SendArguments& arguments) {
     options.format = *format;
   }
   if (detail::lower_case(arguments.pixel_format) == "pgroup") {
-    options.format.pixels = PixelFormat::pgroup_422_10;
+    options.format.pixel_format = PixelFormat::pgroup_422_10;
   } else if (!arguments.pixel_format.empty()) {
     const auto pixels = parse_pixel_format(arguments.pixel_format);
     if (!pixels) return pixels.error().within("--pixel-format");
-    options.format.pixels = *pixels;
+    options.format.pixel_format = *pixels;
   }
   return arguments.source == "bars" ? graph::make_bars(options) : graph::make_pattern(options);
 }

@@ -72,7 +72,7 @@ TEST(AvBridge, EveryPixelFormatIsLaidOutAsFfmpegPacksIt) {
     const auto frame = picture(av::to_av(pixels), 37, 11);
     const Format format = must(av::format_of(*frame));
     const Payload payload = must(av::to_payload(*frame));
-    EXPECT_EQ(std::get<VideoFormat>(format).pixels, pixels);
+    EXPECT_EQ(std::get<VideoFormat>(format).pixel_format, pixels);
     EXPECT_EQ(start_of(payload), frame->data[0]);
     EXPECT_TRUE(bytes_of(payload) == tightly_packed(*frame));
     EXPECT_TRUE(tightly_packed(*must(av::to_frame(payload, format))) == tightly_packed(*frame));
@@ -117,7 +117,7 @@ TEST(AvBridge, ColourFieldOrderAndAspectGoBothWays) {
   const VideoFormat format{.width = 16,
                            .height = 4,
                            .rate = {25, 1},
-                           .pixels = PixelFormat::yuv422p,
+                           .pixel_format = PixelFormat::yuv422p,
                            .scan = Scan::bottom_field_first,
                            .color = {Primaries::bt2020, Transfer::hlg, Matrix::bt2020,
                                      Range::narrow, ChromaSiting::top_left},
@@ -132,7 +132,7 @@ TEST(AvBridge, ColourFieldOrderAndAspectGoBothWays) {
 TEST(AvBridge, JpegFormatsAreFullRange) {
   const auto format =
       std::get<VideoFormat>(must(av::format_of(*picture(AV_PIX_FMT_YUVJ422P, 8, 8))));
-  EXPECT_EQ(format.pixels, PixelFormat::yuv422p);
+  EXPECT_EQ(format.pixel_format, PixelFormat::yuv422p);
   EXPECT_EQ(format.color.range, Range::full);
 }
 

@@ -62,8 +62,8 @@ void race(std::string_view format, std::vector<Contestant> contestants) {
 }
 
 void measure(PixelFormat pixels, const char* ffmpeg_codec) {
-  const VideoFormat packed{.width = 1920, .height = 1080, .pixels = pixels};
-  const VideoFormat planar{.width = 1920, .height = 1080, .pixels = *planar_form(pixels)};
+  const VideoFormat packed{.width = 1920, .height = 1080, .pixel_format = pixels};
+  const VideoFormat planar{.width = 1920, .height = 1080, .pixel_format = *planar_form(pixels)};
   Frame picture(planar);
   Frame copy(planar);
   Frame frame(packed);

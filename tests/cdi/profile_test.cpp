@@ -38,7 +38,7 @@ Config video_config(std::string_view items) {
 }
 
 VideoFormat hd(PixelFormat pixels = PixelFormat::pgroup_422_10) {
-  return {.width = 1920, .height = 1080, .rate = {60, 1}, .pixels = pixels};
+  return {.width = 1920, .height = 1080, .rate = {60, 1}, .pixel_format = pixels};
 }
 
 TEST(CdiProfile, ReadsAndWritesEveryCapturedConfig) {
@@ -48,7 +48,7 @@ TEST(CdiProfile, ReadsAndWritesEveryCapturedConfig) {
     if (const auto* audio = std::get_if<AudioFormat>(&baseline.format)) {
       EXPECT_EQ(8 * audio->sample_frame_bytes(), unit_bits);
     } else if (const auto* video = std::get_if<VideoFormat>(&baseline.format)) {
-      const VideoFormat pixel{.width = 1, .height = 1, .pixels = video->pixels};
+      const VideoFormat pixel{.width = 1, .height = 1, .pixel_format = video->pixel_format};
       EXPECT_EQ(8 * pixel.layout().planes[0].row_bytes, unit_bits);
     }
     // A format holds the rectangle of a partial frame, and not the frame around it.
@@ -66,7 +66,7 @@ TEST(CdiProfile, ReadsEveryOptionalVideoItem) {
       .width = 200,
       .height = 200,
       .rate = {30000, 1001},
-      .pixels = PixelFormat::pgroup_422_10_alpha,
+      .pixel_format = PixelFormat::pgroup_422_10_alpha,
       .scan = Scan::segmented,
       .color = {Primaries::bt2020, Transfer::linear, Matrix::bt2020, Range::full_protect},
       .pixel_aspect = {4, 3}};
@@ -92,7 +92,7 @@ TEST(CdiProfile, NamesTheUsualColorsWhereAFormatHasNone) {
 TEST(CdiProfile, IgnoresCaseAndUnknownItems) {
   const Baseline baseline = must(to_baseline(video_config(
       "SAMPLING=rgb;Depth=12; future=1; width=8; height=2; exactframerate=50; colorimetry=bt709")));
-  EXPECT_EQ(std::get<VideoFormat>(baseline.format).pixels, PixelFormat::pgroup_rgb_12);
+  EXPECT_EQ(std::get<VideoFormat>(baseline.format).pixel_format, PixelFormat::pgroup_rgb_12);
 }
 
 TEST(CdiProfile, NamesTheItemThatIsWrong) {
@@ -121,7 +121,7 @@ TEST(CdiProfile, RefusesInWordsWhatTheProfilesLackAndOffersTheNearest) {
       {video([](VideoFormat& format) { format.color.primaries = Primaries::dci_p3; }), "primaries"},
       {video([](VideoFormat& format) { format.scan = Scan::bottom_field_first; }),
        "up by one line"},
-      {AudioFormat{.samples = SampleFormat::f32, .planar = true}, "convert planar f32"},
+      {AudioFormat{.sample_format = SampleFormat::f32, .planar = true}, "convert planar f32"},
       {AudioFormat{.sample_rate = 44100}, "resample 44100 Hz"},
       {AudioFormat{.channels = 3}, "3 channels"},
       {AudioFormat{.channels = 8, .channel_order = "SMPTE2110.(51,ST)"}, "(51,ST)"},

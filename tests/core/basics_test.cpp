@@ -118,7 +118,7 @@ TEST(Options, WrongOnesAreRefusedWithTheirValue) {
   EXPECT_TRUE(fails_with(Pool::create({.buffer_bytes = 1, .alignment_bytes = 48}),
                          Errc::invalid_argument, "48"));
 
-  Sender sender = must(Sender::open(must(Engine::create()), {.max_streams = 2}));
+  Sender sender = must(Sender::open(must(Engine::create()), {.limits = {.streams = 2}}));
   EXPECT_TRUE(
       fails_with(sender.add_stream({.format = RawFormat{1}}), Errc::invalid_argument, "name"));
   EXPECT_TRUE(fails_with(sender.add_stream({.name = "a", .format = RawFormat{(1U << 30) + 1}}),

@@ -89,6 +89,7 @@ TEST(Security, AWrongOrMissingKeyIsNamedAtBothEndsAndGetsNothing) {
     TappedPair pair(secured(sender_key), secured(receiver_key));
     EXPECT_TRUE(contains(await_state(pair.sender, ConnectionState::refused).reason, at_sender));
     EXPECT_GE(pair.receiver.status().rejected_connections, 1U);
+    EXPECT_TRUE(contains(pair.receiver.status().last_rejection, "a connection from 127.0.0.1"));
     const std::string log = pair.log();
     EXPECT_TRUE(contains(log.substr(log.find("a connection from 127.0.0.1")), at_receiver));
     EXPECT_FALSE(contains(log, kKeyDigits.substr(0, 12)));

@@ -115,7 +115,7 @@ TEST_F(Processors, ConvertPassesWhatFitsByReference) {
         context.emit(frame);
         return Result<void>();
       }});
-  must(graph.add("convert", graph::make_convert({.pixels = kTiny.pixels})));
+  must(graph.add("convert", graph::make_convert({.pixel_format = kTiny.pixel_format})));
   add("sink", {.on_frame = [&](Context&, graph::Input, const Frame& frame) {
         arrived = frame.payload.bytes().data();
         return Result<void>();

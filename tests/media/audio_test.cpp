@@ -8,7 +8,7 @@
 namespace framewire::test::media {
 namespace {
 
-AudioFormat mono(SampleFormat samples) { return {.channels = 1, .samples = samples}; }
+AudioFormat mono(SampleFormat samples) { return {.channels = 1, .sample_format = samples}; }
 
 Bytes converted(std::span<const std::byte> source, const AudioFormat& from, const AudioFormat& to,
                 std::uint32_t first_channel = 0) {
@@ -44,15 +44,15 @@ TEST(AudioConversion, TwentyFourBitsSurviveEveryWiderFormat) {
   const Bytes source = Random(1).bytes(801 * wire.sample_frame_bytes());
   for (const SampleFormat samples : {s24, s24be, s32, s64, f32, f64}) {
     for (const bool planar : {false, true}) {
-      const AudioFormat wide{.channels = 6, .samples = samples, .planar = planar};
+      const AudioFormat wide{.channels = 6, .sample_format = samples, .planar = planar};
       EXPECT_EQ(converted(converted(source, wire, wide), wide, wire), source) << to_string(samples);
     }
   }
 }
 
 TEST(AudioConversion, TakesAGroupOfChannelsAndLaysThemOut) {
-  const AudioFormat three{.channels = 3, .samples = SampleFormat::u8};
-  const AudioFormat two{.channels = 2, .samples = SampleFormat::u8, .planar = true};
+  const AudioFormat three{.channels = 3, .sample_format = SampleFormat::u8};
+  const AudioFormat two{.channels = 2, .sample_format = SampleFormat::u8, .planar = true};
   EXPECT_EQ(converted(bytes_of({1, 2, 3, 4, 5, 6}), three, two, 1), bytes_of({2, 5, 3, 6}));
 }
 

@@ -21,7 +21,7 @@ VideoFormat random_video(Random& random) {
   VideoFormat format{.width = random.between(1, kMaxFrameSide),
                      .height = random.between(1, random.one_in(2) ? 40 : kMaxFrameSide),
                      .rate = random_ratio(random),
-                     .pixels = pixel_formats()[random.between(0, pixel_formats().size() - 1)],
+                     .pixel_format = pixel_formats()[random.between(0, pixel_formats().size() - 1)],
                      .scan = static_cast<Scan>(random.between(0, 3)),
                      .color = {static_cast<Primaries>(random.between(0, 30)),
                                static_cast<Transfer>(random.between(0, 30)),

@@ -30,8 +30,8 @@ VideoFormat random_packed_format(Random& random) {
                      .height = random.between(1, 7),
                      .scan = static_cast<Scan>(random.between(0, 3))};
   do {
-    format.pixels = pixel_formats()[random.between(0, pixel_formats().size() - 1)];
-  } while (!planar_form(format.pixels));
+    format.pixel_format = pixel_formats()[random.between(0, pixel_formats().size() - 1)];
+  } while (!planar_form(format.pixel_format));
   if (random.one_in(2)) {
     const std::uint64_t row_bytes = format.layout().planes[0].row_bytes;
     format.stride_bytes[0] = random.between(row_bytes, row_bytes + 9);
@@ -95,7 +95,7 @@ TEST(Packing, EveryLayoutSurvivesTheRoundTrip) {
   for (int round = 0; round < 1000; ++round) {
     const VideoFormat format = random_packed_format(random);
     Bytes picture = random_picture(random, format);
-    if (format.pixels == PixelFormat::v210) {
+    if (format.pixel_format == PixelFormat::v210) {
       picture = unpacked_from(packed_from(picture, format), format);
     }
     ASSERT_EQ(unpacked_from(packed_from(picture, format), format), picture) << to_string(format);

@@ -9,7 +9,9 @@ namespace framewire::test::media {
 
 /// The same picture, planar and without padding.
 inline VideoFormat planar_of(const VideoFormat& packed) {
-  return {.width = packed.width, .height = packed.height, .pixels = *planar_form(packed.pixels)};
+  return {.width = packed.width,
+          .height = packed.height,
+          .pixel_format = *planar_form(packed.pixel_format)};
 }
 
 inline Bytes packed_from(const Bytes& picture, const VideoFormat& format) {
@@ -26,7 +28,7 @@ inline Bytes unpacked_from(const Bytes& frame, const VideoFormat& format) {
 
 /// Noise whose samples fit the format's depth.
 inline Bytes random_picture(Random& random, const VideoFormat& format) {
-  const std::string_view name = to_string(planar_of(format).pixels);
+  const std::string_view name = to_string(planar_of(format).pixel_format);
   Bytes picture = random.bytes(planar_of(format).frame_bytes());
   if (!name.ends_with("le")) return picture;
   const auto mask = static_cast<std::byte>(name.ends_with("10le") ? 0x03 : 0x0f);

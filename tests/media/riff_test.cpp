@@ -73,7 +73,7 @@ TEST_F(Riff, OverwritesOnlyWhenToldAndFinishesWhenDropped) {
   std::ofstream(path) << "precious";
   EXPECT_TRUE(contains(RiffWriter::create(path).error().message(), "exists"));
   EXPECT_EQ(contents(), "precious");
-  must(RiffWriter::create(path, true));
+  must(RiffWriter::create(path, {.overwrite = true}));
   EXPECT_EQ(contents(), "RIFF\4\0\0\0CDI "s);
 }
 

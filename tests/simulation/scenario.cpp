@@ -86,7 +86,7 @@ void Scenario::start_sender() {
       value_of(Sender::open(*sending_.engine, {.to = {Destination(to[0], to[1])},
                                                .connection = {.name = "s", .checksum = checksum_},
                                                .completion_events = true,
-                                               .max_receivers = 1}));
+                                               .limits = {.receivers = 1}}));
   add_stream();
 }
 
@@ -149,7 +149,7 @@ Format Scenario::random_format(bool video) {
   if (!video) return RawFormat{1 + world_.below(world_.one_in(2) ? 200 : 12000)};
   return VideoFormat{.width = 2 + 2 * static_cast<std::uint32_t>(world_.below(200)),
                      .height = kHeight,
-                     .pixels = PixelFormat::yuv420p};
+                     .pixel_format = PixelFormat::yuv420p};
 }
 
 void Scenario::add_stream() {

@@ -83,7 +83,7 @@ AudioFormat format_of(const GstAudioInfo& info) {
                      .channels = static_cast<std::uint32_t>(info.channels),
                      .channel_order = channel_order_of(info)};
   for (const auto& [ours, theirs] : kSampleTwins) {
-    if (theirs == GST_AUDIO_INFO_FORMAT(&info)) format.samples = ours;
+    if (theirs == GST_AUDIO_INFO_FORMAT(&info)) format.sample_format = ours;
   }
   return format;
 }
@@ -91,14 +91,14 @@ AudioFormat format_of(const GstAudioInfo& info) {
 AudioFormat presentable(const AudioFormat& format) {
   AudioFormat result = format;
   result.planar = false;
-  if (format.samples == SampleFormat::s64) result.samples = SampleFormat::f64;
+  if (format.sample_format == SampleFormat::s64) result.sample_format = SampleFormat::f64;
   return result;
 }
 
 Ref<GstCaps> caps_of(const AudioFormat& format) {
   GstAudioFormat samples = GST_AUDIO_FORMAT_UNKNOWN;
   for (const auto& [ours, theirs] : kSampleTwins) {
-    if (ours == format.samples) samples = theirs;
+    if (ours == format.sample_format) samples = theirs;
   }
   Ref<GstCaps> caps(gst_caps_new_simple(
       "audio/x-raw", "format", G_TYPE_STRING, gst_audio_format_to_string(samples), "layout",

@@ -184,7 +184,7 @@ Result<VideoFormat> format_of(const GstVideoInfo& info) {
   VideoFormat format{.width = static_cast<std::uint32_t>(info.width),
                      .height = static_cast<std::uint32_t>(info.height),
                      .rate = ratio_of(info.fps_n, info.fps_d),
-                     .pixels = *pixels,
+                     .pixel_format = *pixels,
                      .scan = scan_of(info, nullptr),
                      .color = color_of(info),
                      .pixel_aspect = ratio_of(info.par_n, info.par_d)};
@@ -216,8 +216,9 @@ bool has_twin(PixelFormat pixels) { return twin_of(pixels).has_value(); }
 
 Result<GstVideoInfo> info_of(const VideoFormat& format) {
   VideoFormat shown = format;
-  if (!has_twin(format.pixels)) shown.pixels = planar_form(format.pixels).value_or(format.pixels);
-  const auto pixels = twin_of(shown.pixels);
+  if (!has_twin(format.pixel_format))
+    shown.pixel_format = planar_form(format.pixel_format).value_or(format.pixel_format);
+  const auto pixels = twin_of(shown.pixel_format);
   const bool interlaced =
       format.scan == Scan::top_field_first || format.scan == Scan::bottom_field_first;
   const auto mode =
@@ -241,7 +242,7 @@ Result<GstVideoInfo> info_of(const VideoFormat& format) {
 }
 
 bool separates_fields(const VideoFormat& format) {
-  return format.scan != Scan::progressive && to_string(format.pixels).starts_with("pgroup");
+  return format.scan != Scan::progressive && to_string(format.pixel_format).starts_with("pgroup");
 }
 
 std::uint32_t picture_row(const VideoFormat& format, std::uint32_t line) {

@@ -60,11 +60,11 @@ Duration BufferMaker::duration_of(const Payload& payload) const {
 
 bool BufferMaker::can_wrap(bool takes_video_meta) const {
   if (const auto* audio = std::get_if<AudioFormat>(&format())) {
-    return presentable(*audio).samples == audio->samples &&
+    return presentable(*audio).sample_format == audio->sample_format &&
            (!audio->planar || audio->channels == 1);
   }
   const auto& video = std::get<VideoFormat>(format());
-  if (!has_twin(video.pixels) || separates_fields(video)) return false;
+  if (!has_twin(video.pixel_format) || separates_fields(video)) return false;
   return takes_video_meta || has_default_layout(video);
 }
 
@@ -111,14 +111,15 @@ Result<Ref<GstBuffer>> BufferMaker::copy(const Payload& payload) const {
 
 Result<void> BufferMaker::copy_frame(Segment frame, const VideoFormat& format,
                                      std::span<std::byte> target) const {
-  const bool unpacks = !has_twin(format.pixels);
-  const VideoFormat tight{.width = format.width,
-                          .height = format.height,
-                          .pixels = unpacks ? *planar_form(format.pixels) : format.pixels};
+  const bool unpacks = !has_twin(format.pixel_format);
+  const VideoFormat tight{
+      .width = format.width,
+      .height = format.height,
+      .pixel_format = unpacks ? *planar_form(format.pixel_format) : format.pixel_format};
   // Padding would otherwise carry old memory into files.
   if (tight.frame_bytes() != target.size()) std::memset(target.data(), 0, target.size());
 
-  Planes planes{.pixels = tight.pixels};
+  Planes planes{.pixel_format = tight.pixel_format};
   for (std::size_t plane = 0; plane < GST_VIDEO_INFO_N_PLANES(&info_); ++plane) {
     planes.data[plane] = target.data() + info_.offset[plane];
     planes.stride_bytes[plane] = info_.stride[plane];

@@ -61,7 +61,7 @@ Result<Format> video_format_of(const AVFrame& frame, Rational rate) {
   return Format(VideoFormat{.width = static_cast<std::uint32_t>(frame.width),
                             .height = static_cast<std::uint32_t>(frame.height),
                             .rate = rate,
-                            .pixels = *pixels,
+                            .pixel_format = *pixels,
                             .scan = detail::scan_of(frame),
                             .color = color_of(frame),
                             .pixel_aspect = aspect.num > 0 && aspect.den > 0
@@ -83,7 +83,7 @@ Result<Format> audio_format_of(const AVFrame& frame) {
     if (packed != av_get_packed_sample_fmt(av_samples)) continue;
     return Format(AudioFormat{.sample_rate = static_cast<std::uint32_t>(frame.sample_rate),
                               .channels = static_cast<std::uint32_t>(frame.ch_layout.nb_channels),
-                              .samples = samples,
+                              .sample_format = samples,
                               .planar = packed != av_samples,
                               .channel_order = channel_order_of(frame.ch_layout),
                               .max_samples = std::max(static_cast<std::uint32_t>(frame.nb_samples),

@@ -45,10 +45,10 @@ void set_color(AVFrame& frame, const Color& color) {
 }
 
 Result<void> lay_out(AVFrame& frame, const VideoFormat& format) {
-  frame.format = to_av(format.pixels);
+  frame.format = to_av(format.pixel_format);
   if (frame.format == AV_PIX_FMT_NONE) {
     return fail(Errc::unsupported, "FFmpeg has no frames of {}; unpack the payload first",
-                to_string(format.pixels));
+                to_string(format.pixel_format));
   }
   frame.width = static_cast<int>(format.width);
   frame.height = static_cast<int>(format.height);
@@ -65,10 +65,10 @@ Result<void> lay_out(AVFrame& frame, const VideoFormat& format) {
 }
 
 Result<void> lay_out(AVFrame& frame, const AudioFormat& format, std::uint64_t bytes) {
-  frame.format = to_av(format.samples, format.planar);
+  frame.format = to_av(format.sample_format, format.planar);
   if (frame.format == AV_SAMPLE_FMT_NONE) {
     return fail(Errc::unsupported, "FFmpeg has no frames of {} samples; convert the payload first",
-                to_string(format.samples));
+                to_string(format.sample_format));
   }
   frame.sample_rate = static_cast<int>(format.sample_rate);
   frame.nb_samples = static_cast<int>(bytes / format.sample_frame_bytes());

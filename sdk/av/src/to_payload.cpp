@@ -49,12 +49,13 @@ bool same_layout(const Format& frame, const Format& stream) {
   if (const auto* ours = std::get_if<VideoFormat>(&frame)) {
     const auto& theirs = std::get<VideoFormat>(stream);
     return ours->width == theirs.width && ours->height == theirs.height &&
-           ours->pixels == theirs.pixels && ours->frame_bytes() == theirs.frame_bytes();
+           ours->pixel_format == theirs.pixel_format && ours->frame_bytes() == theirs.frame_bytes();
   }
   const auto& ours = std::get<AudioFormat>(frame);
   const auto& theirs = std::get<AudioFormat>(stream);
   return ours.sample_rate == theirs.sample_rate && ours.channels == theirs.channels &&
-         ours.samples == theirs.samples && (ours.planar == theirs.planar || ours.channels == 1);
+         ours.sample_format == theirs.sample_format &&
+         (ours.planar == theirs.planar || ours.channels == 1);
 }
 
 Result<Payload> wrap(const AVFrame& frame, const Format& format) {

@@ -22,7 +22,7 @@ FRAMEWIRE_API std::uint32_t sample_bytes(SampleFormat format) noexcept;
 struct FRAMEWIRE_API AudioFormat {
   std::uint32_t sample_rate = 48000;
   std::uint32_t channels = 2;
-  SampleFormat samples = SampleFormat::s24be;
+  SampleFormat sample_format = SampleFormat::s24be;
   /// Whether a payload holds one channel after another, instead of interleaving them.
   bool planar = false;
   /// What the channels mean: an FFmpeg layout ("5.1(side)"), an ST 2110-30 channel order
@@ -33,7 +33,7 @@ struct FRAMEWIRE_API AudioFormat {
 
   /// The size of one sample of every channel.
   [[nodiscard]] std::uint64_t sample_frame_bytes() const noexcept {
-    return std::uint64_t{channels} * sample_bytes(samples);
+    return std::uint64_t{channels} * sample_bytes(sample_format);
   }
 
   friend bool operator==(const AudioFormat&, const AudioFormat&) = default;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -17,7 +18,7 @@ namespace framewire {
 enum class PeerId : std::uint64_t {};
 
 /// The most that Receiver::send_message() carries.
-inline constexpr std::uint64_t kMaxMessageBytes = 4096;
+inline constexpr std::size_t kMaxMessageBytes = 4096;
 
 /// What senders and receivers share about their connections.
 struct ConnectionOptions {

@@ -17,9 +17,6 @@ class EngineCore;
 struct EngineAccess;
 }  // namespace detail
 
-/// The library's release, as "MAJOR.MINOR.PATCH".
-FRAMEWIRE_API std::string_view version() noexcept;
-
 enum class LogLevel : std::uint8_t { debug, info, warning, error };
 
 FRAMEWIRE_API std::string_view to_string(LogLevel level) noexcept;

@@ -9,3 +9,4 @@
 #include "framewire/pool.hpp"
 #include "framewire/receiver.hpp"
 #include "framewire/sender.hpp"
+#include "framewire/version.hpp"

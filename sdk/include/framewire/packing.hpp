@@ -20,7 +20,7 @@ namespace framewire {
 /// order, with fields woven; a stride may be negative.
 template <typename Byte>
 struct BasicPlanes {
-  PixelFormat pixels{};
+  PixelFormat pixel_format{};
   std::array<Byte*, kMaxPlanes> data{};
   std::array<std::ptrdiff_t, kMaxPlanes> stride_bytes{};
 };
@@ -31,7 +31,7 @@ using ConstPlanes = BasicPlanes<const std::byte>;
 /// The planes of a frame that lies in one piece, at least format.frame_bytes() long.
 template <typename Byte>
 BasicPlanes<Byte> planes_of(const VideoFormat& format, Byte* frame) noexcept {
-  BasicPlanes<Byte> planes{.pixels = format.pixels};
+  BasicPlanes<Byte> planes{.pixel_format = format.pixel_format};
   const FrameLayout layout = format.layout();
   for (std::size_t index = 0; index < layout.plane_count; ++index) {
     planes.data[index] = frame + layout.planes[index].offset_bytes;

@@ -39,10 +39,13 @@ class FRAMEWIRE_API RiffReader {
   std::unique_ptr<detail::RiffFile, detail::RiffClose> file_;
 };
 
+struct RiffWriterOptions {
+  bool overwrite = false;  ///< Otherwise a file that exists is refused.
+};
+
 class FRAMEWIRE_API RiffWriter {
  public:
-  /// Refuses a file that exists, unless told to overwrite it.
-  static Result<RiffWriter> create(const std::string& path, bool overwrite = false);
+  static Result<RiffWriter> create(const std::string& path, const RiffWriterOptions& options = {});
 
   /// The payload is with the kernel when this returns, so it outlives a crash of the program.
   /// A file holds up to 4 GiB.

@@ -62,13 +62,19 @@ using SenderEvent = std::variant<Completion, ConnectionEvent, StreamDeclined, Me
 
 /// One receiver to dial, or with `role=listen` a port at which any number may dial in.
 struct Destination {
-  Destination(std::string first, std::string second = {})
-      : url(std::move(first)), redundant_url(std::move(second)) {}
-  Destination(const char* first) : url(first) {}
+  Destination(std::string first_url, std::string second_url = {})
+      : url(std::move(first_url)), redundant_url(std::move(second_url)) {}
+  Destination(const char* only_url) : url(only_url) {}
 
   std::string url;
   /// A second path to the same receiver, which takes the first copy of each payload.
   std::string redundant_url;
+};
+
+struct SenderLimits {
+  std::uint32_t receivers = 64;  ///< That may dial in at one destination.
+  std::uint32_t streams = 256;
+  std::uint64_t payload_bytes = std::uint64_t{1} << 30;
 };
 
 struct SenderOptions {
@@ -79,10 +85,7 @@ struct SenderOptions {
   bool completion_events = false;
   /// Takes the events in place of next(), on the I/O thread. It must not block or throw.
   std::function<void(SenderEvent)> on_event{};
-  /// How many receivers may dial in.
-  std::uint32_t max_receivers = 64;
-  std::uint32_t max_streams = 256;
-  std::uint64_t max_payload_bytes = std::uint64_t{1} << 30;
+  SenderLimits limits{};
 };
 
 /// Keeps the application's memory registered with a sender's adapters while it, or a copy, lives.

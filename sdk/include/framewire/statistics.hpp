@@ -36,6 +36,9 @@ struct FRAMEWIRE_API DropCounts {
   std::uint64_t closed = 0;
 
   std::uint64_t& operator[](DropReason reason) noexcept;
+  [[nodiscard]] std::uint64_t operator[](DropReason reason) const noexcept {
+    return DropCounts(*this)[reason];
+  }
   [[nodiscard]] std::uint64_t total() const noexcept;
 };
 
@@ -76,6 +79,7 @@ struct Status {
   std::vector<StreamStatus> streams{};
   /// Connections to a listening port that failed or were turned away before they were connected.
   std::uint64_t rejected_connections = 0;
+  std::string last_rejection{};  ///< What was wrong with the latest of them.
   /// The memory of the payload pools.
   std::uint64_t pool_bytes = 0;
 };

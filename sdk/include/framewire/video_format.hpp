@@ -101,7 +101,7 @@ struct FRAMEWIRE_API VideoFormat {
   std::uint32_t width = 0;
   std::uint32_t height = 0;
   Rational rate{};  ///< Frames (not fields) a second; 0 when it is unknown.
-  PixelFormat pixels = PixelFormat::pgroup_422_10;
+  PixelFormat pixel_format = PixelFormat::pgroup_422_10;
   Scan scan = Scan::progressive;
   Color color{};
   Rational pixel_aspect{1, 1};  ///< 0 when it is unknown.

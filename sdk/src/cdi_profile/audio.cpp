@@ -52,7 +52,7 @@ std::optional<ChannelGroup> group_of(const AudioFormat& format) {
 }  // namespace
 
 AudioFormat nearest(AudioFormat format) {
-  format.samples = SampleFormat::s24be;
+  format.sample_format = SampleFormat::s24be;
   format.planar = false;
 
   const std::uint32_t rate = format.sample_rate > 48000 ? 96000 : 48000;
@@ -73,9 +73,9 @@ AudioFormat nearest(AudioFormat format) {
 
 Result<void> write_items(const AudioFormat& format, ItemWriter& items) {
   const AudioFormat offered = nearest(format);
-  if (offered.samples != format.samples || (format.planar && format.channels > 1)) {
+  if (offered.sample_format != format.sample_format || (format.planar && format.channels > 1)) {
     return fail(Errc::unsupported, "AWS CDI carries audio only as interleaved s24be: convert {}{}",
-                format.planar ? "planar " : "", to_string(format.samples));
+                format.planar ? "planar " : "", to_string(format.sample_format));
   }
   if (offered.sample_rate != format.sample_rate) {
     return fail(Errc::unsupported,

@@ -48,10 +48,10 @@ constexpr std::array<Spelling<bool>, 2> kAlphaNames{{{true, "enabled"}, {false, 
 
 Result<void> check_layout(const VideoFormat& format) {
   const VideoFormat offered = nearest(format);
-  if (offered.pixels != format.pixels) {
+  if (offered.pixel_format != format.pixel_format) {
     return fail(Errc::unsupported,
                 "AWS CDI carries video only in ST 2110-20 pixel groups: convert {} to {}",
-                to_string(format.pixels), to_string(offered.pixels));
+                to_string(format.pixel_format), to_string(offered.pixel_format));
   }
   if (offered.frame_bytes() != format.frame_bytes()) {
     return fail(Errc::unsupported, "AWS CDI has no padding between rows: leave the strides at 0");
@@ -87,7 +87,7 @@ Result<void> read_pixels(const ItemReader& items, VideoFormat& format) {
   FRAMEWIRE_TRY(colorimetry);
   FRAMEWIRE_TRY(transfer);
   FRAMEWIRE_TRY(range);
-  format.pixels = pixels_of({*sampling, *depth, *alpha});
+  format.pixel_format = pixels_of({*sampling, *depth, *alpha});
   format.color = color_of({*colorimetry, *transfer, *range}, *sampling, format.height);
   return {};
 }
@@ -114,11 +114,11 @@ Result<void> crop_to_partial_frame(const ItemReader& items, VideoFormat& format)
 }  // namespace
 
 VideoFormat nearest(VideoFormat format) {
-  format.pixels = pixels_of(nearest_group(format.pixels));
+  format.pixel_format = pixels_of(nearest_group(format.pixel_format));
   format.stride_bytes = {};
   if (format.scan == Scan::bottom_field_first) format.scan = Scan::top_field_first;
   if (!items_of(format.color, format.height)) {
-    const bool is_rgb = nearest_group(format.pixels).sampling == Sampling::rgb;
+    const bool is_rgb = nearest_group(format.pixel_format).sampling == Sampling::rgb;
     format.color.primaries = Primaries::bt2020;
     format.color.matrix = is_rgb ? Matrix::rgb : Matrix::bt2020;
   }
@@ -127,7 +127,7 @@ VideoFormat nearest(VideoFormat format) {
 
 Result<void> write_items(const VideoFormat& format, ItemWriter& items) {
   FRAMEWIRE_TRY(check_layout(format));
-  const PixelGroup group = nearest_group(format.pixels);
+  const PixelGroup group = nearest_group(format.pixel_format);
   const ColorItems color = *items_of(format.color, format.height);
   const auto [frames, seconds] = format.rate;
   const auto [par_width, par_height] = format.pixel_aspect;

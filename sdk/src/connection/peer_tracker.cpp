@@ -112,8 +112,14 @@ PeerStatus PeerTracker::status() const {
   return status;
 }
 
+void Rejections::add_status(Status& status) const {
+  status.rejected_connections = count_;
+  status.last_rejection = last_reason_;
+}
+
 void Rejections::add(const Departure& departure, const Logger& logger, Instant now) {
   ++count_;
+  last_reason_ = departure.reason;
   if (now < next_log_) return;
   next_log_ = now + std::chrono::seconds(1);
   logger.write(LogLevel::warning, "{}", departure.reason);

@@ -67,10 +67,11 @@ class PeerTracker {
 class Rejections {
  public:
   void add(const Departure& departure, const Logger& logger, Instant now);
-  [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
+  void add_status(Status& status) const;
 
  private:
   std::uint64_t count_ = 0;
+  std::string last_reason_;
   Instant next_log_;
 };
 

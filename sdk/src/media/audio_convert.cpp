@@ -96,21 +96,21 @@ SampleCodec codec_of(SampleFormat format) {
 template <typename Byte>
 struct Channel {
   Channel(std::span<Byte> payload, const AudioFormat& format, std::size_t count, std::size_t index)
-      : samples(format.samples),
-        first(payload.data() + index * sample_bytes(samples) * (format.planar ? count : 1)),
-        step_bytes(format.planar ? sample_bytes(samples) : format.sample_frame_bytes()) {}
+      : sample_format(format.sample_format),
+        first(payload.data() + index * sample_bytes(sample_format) * (format.planar ? count : 1)),
+        step_bytes(format.planar ? sample_bytes(sample_format) : format.sample_frame_bytes()) {}
 
   [[nodiscard]] Byte* at(std::size_t sample) const { return first + sample * step_bytes; }
 
-  SampleFormat samples;
+  SampleFormat sample_format;
   Byte* first;
   std::size_t step_bytes;
 };
 
 void convert_channel(const Channel<const std::byte>& from, const Channel<std::byte>& to,
                      std::size_t count) {
-  if (from.samples == to.samples) {
-    const std::size_t bytes = sample_bytes(from.samples);
+  if (from.sample_format == to.sample_format) {
+    const std::size_t bytes = sample_bytes(from.sample_format);
     for (std::size_t index = 0; index < count; ++index) {
       std::copy_n(from.at(index), bytes, to.at(index));
     }
@@ -119,14 +119,14 @@ void convert_channel(const Channel<const std::byte>& from, const Channel<std::by
   std::array<double, 256> buffer;
   for (std::size_t done = 0; done < count; done += buffer.size()) {
     const std::span values(buffer.data(), std::min(buffer.size(), count - done));
-    codec_of(from.samples).read(from.at(done), from.step_bytes, values);
-    codec_of(to.samples).write(values, to.at(done), to.step_bytes);
+    codec_of(from.sample_format).read(from.at(done), from.step_bytes, values);
+    codec_of(to.sample_format).write(values, to.at(done), to.step_bytes);
   }
 }
 
 /// A format's label plays no part here, and copying it might allocate.
 Result<void> check_samples(const AudioFormat& format) {
-  return validate(AudioFormat{format.sample_rate, format.channels, format.samples});
+  return validate(AudioFormat{format.sample_rate, format.channels, format.sample_format});
 }
 
 Result<void> check_formats(const AudioFormat& from, const AudioFormat& to,

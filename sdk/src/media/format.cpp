@@ -46,7 +46,7 @@ Result<void> check_strides(const VideoFormat& format) {
     if (stride == 0) continue;
     if (plane >= layout.plane_count) {
       return fail(Errc::invalid_argument, "plane {} has a stride, but {} has no such plane", plane,
-                  to_string(format.pixels));
+                  to_string(format.pixel_format));
     }
     if (stride < layout.planes[plane].row_bytes) {
       return fail(Errc::invalid_argument, "the stride of plane {} is {} bytes, but a row takes {}",
@@ -65,7 +65,7 @@ Result<void> check(const VideoFormat& format) {
   FRAMEWIRE_TRY(check_range("height", format.height, 1, kMaxFrameSide));
   FRAMEWIRE_TRY(check_ratio("rate", format.rate));
   FRAMEWIRE_TRY(check_ratio("pixel_aspect", format.pixel_aspect));
-  FRAMEWIRE_TRY(check_enum("pixels", format.pixels, pixel_formats().back()));
+  FRAMEWIRE_TRY(check_enum("pixel_format", format.pixel_format, pixel_formats().back()));
   FRAMEWIRE_TRY(check_enum("scan", format.scan, Scan::segmented));
   FRAMEWIRE_TRY(check_enum("range", format.color.range, Range::full_protect));
   FRAMEWIRE_TRY(check_enum("siting", format.color.siting, ChromaSiting::bottom));
@@ -75,7 +75,7 @@ Result<void> check(const VideoFormat& format) {
 Result<void> check(const AudioFormat& format) {
   FRAMEWIRE_TRY(check_range("sample_rate", format.sample_rate, 1, kMostSampleRate));
   FRAMEWIRE_TRY(check_range("channels", format.channels, 1, kMaxAudioChannels));
-  FRAMEWIRE_TRY(check_enum("samples", format.samples, SampleFormat::f64));
+  FRAMEWIRE_TRY(check_enum("sample_format", format.sample_format, SampleFormat::f64));
   FRAMEWIRE_TRY(check_range("max_samples", format.max_samples, 1, UINT32_MAX));
   return check_label("channel_order", format.channel_order);
 }

@@ -18,7 +18,7 @@ std::string write(const VideoFormat& format) { return video_text(format); }
 
 std::string write(const AudioFormat& format) {
   std::string text = fmt::format("audio {}Hz {}ch {}", format.sample_rate, format.channels,
-                                 to_string(format.samples));
+                                 to_string(format.sample_format));
   if (format.planar) text += " planar";
   if (format.max_samples != AudioFormat{}.max_samples) {
     text += fmt::format(" max_samples={}", format.max_samples);
@@ -55,7 +55,7 @@ Result<void> read_bare_word(std::string_view word, AudioFormat& format) {
   }
   const auto samples = parse_sample_format(word);
   FRAMEWIRE_TRY(samples);
-  format.samples = *samples;
+  format.sample_format = *samples;
   return {};
 }
 

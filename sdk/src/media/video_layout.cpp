@@ -15,7 +15,7 @@ constexpr std::uint64_t groups_covering(std::uint64_t count, std::uint64_t per_g
 
 FrameLayout VideoFormat::layout() const noexcept {
   FrameLayout result;
-  const detail::PixelTraits* traits = detail::find_traits(pixels);
+  const detail::PixelTraits* traits = detail::find_traits(pixel_format);
   if (traits == nullptr || width > kMaxFrameSide || height > kMaxFrameSide) return result;
   for (const detail::PlaneShape& shape : traits->planes) {
     if (shape.bytes == 0) break;
@@ -36,7 +36,8 @@ detail::LineRanges detail::line_ranges(const VideoFormat& format, std::uint32_t 
   const FrameLayout layout = format.layout();
   for (std::size_t index = 0; index < layout.plane_count; ++index) {
     const PlaneLayout& plane = layout.planes[index];
-    const std::uint32_t lines_per_row = find_traits(format.pixels)->planes[index].lines_per_row;
+    const std::uint32_t lines_per_row =
+        find_traits(format.pixel_format)->planes[index].lines_per_row;
     const auto rows_complete_at = [&](std::uint32_t line) {
       return line >= format.height ? plane.rows : line / lines_per_row;
     };

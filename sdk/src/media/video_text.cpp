@@ -176,7 +176,7 @@ Result<void> read_bare_word(const FormatWord& word, VideoFormat& format) {
   }
   const auto pixels = parse_pixel_format(word.whole);
   FRAMEWIRE_TRY(pixels);
-  format.pixels = *pixels;
+  format.pixel_format = *pixels;
   return {};
 }
 
@@ -195,7 +195,7 @@ Result<void> read_video_word(const FormatWord& word, VideoFormat& format) {
 }  // namespace
 
 std::string video_text(const VideoFormat& format) {
-  std::string text = fmt::format("{} {}", raster_text(format), to_string(format.pixels));
+  std::string text = fmt::format("{} {}", raster_text(format), to_string(format.pixel_format));
   if (format.scan == Scan::bottom_field_first) text += " bff";
   text += code_text("primaries", format.color.primaries, kPrimariesNames);
   text += code_text("transfer", format.color.transfer, kTransferNames);

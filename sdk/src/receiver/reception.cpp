@@ -71,7 +71,8 @@ std::vector<std::string> Reception::listening() const {
 }
 
 Status Reception::status() const {
-  Status status{.rejected_connections = rejections_.count(), .pool_bytes = *commons_.budget.mapped};
+  Status status{.pool_bytes = *commons_.budget.mapped};
+  rejections_.add_status(status);
   for (const RemoteSender& sender : senders_) sender.add_status(status);
   for (const Entrance& entrance : entrances_) {
     if (entrance.unanswered) status.peers.push_back(entrance.unanswered->status());

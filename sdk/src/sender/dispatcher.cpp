@@ -40,7 +40,7 @@ void Dispatcher::catch_up() {
 Result<std::shared_ptr<OutboundStream>> Dispatcher::add_stream(const StreamOptions& options) {
   catch_up();
   FRAMEWIRE_TRY(desk_.check(options.name, options.format, options.attributes));
-  if (streams_.size() >= desk_.options().max_streams) {
+  if (streams_.size() >= desk_.options().limits.streams) {
     return fail(Errc::limit_exceeded, "the sender is at its limit of {} streams", streams_.size());
   }
   for (const auto& [id, other] : streams_) {
@@ -73,7 +73,7 @@ Result<PeerId> Dispatcher::add_destination(const std::vector<PlannedUrl>& urls) 
     }
   }
   Outlet& outlet = outlets_.emplace_back(static_cast<OutletOwner&>(*this), context_,
-                                         desk_.options().max_receivers);
+                                         desk_.options().limits.receivers);
   if (const auto opened = outlet.open(urls); !opened) {
     outlets_.pop_back();
     return opened.error();
@@ -196,8 +196,8 @@ std::vector<std::string> Dispatcher::listening() const {
 }
 
 Status Dispatcher::status() const {
-  Status status{.peers = {departed_peers_.begin(), departed_peers_.end()},
-                .rejected_connections = rejections_.count()};
+  Status status{.peers = {departed_peers_.begin(), departed_peers_.end()}};
+  rejections_.add_status(status);
   for (const Outlet& outlet : outlets_) outlet.add_status(status);
   for (const auto& [peer, ended] : ended_streams_) {
     status.streams.insert(status.streams.end(), ended.begin(), ended.end());

@@ -14,7 +14,7 @@ constexpr std::size_t kMostUnreadNotices = 4096;
 
 Result<void> SenderDesk::check(std::string_view name, const Format& format,
                                const Attributes& attributes) const {
-  FRAMEWIRE_TRY(check_stream(name, format, attributes, options_.max_payload_bytes));
+  FRAMEWIRE_TRY(check_stream(name, format, attributes, options_.limits.payload_bytes));
   const std::lock_guard lock(mutex_);
   for (const auto& plan : plans_) FRAMEWIRE_TRY(plan->check(format, attributes));
   return {};

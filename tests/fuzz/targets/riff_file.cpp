@@ -26,7 +26,7 @@ std::vector<std::string> read_payloads(RiffReader& reader) {
 
 void check_riff_round_trip(const std::vector<std::string>& payloads) {
   const MemoryFile copy;
-  auto writer = RiffWriter::create(copy.path, true);
+  auto writer = RiffWriter::create(copy.path, {.overwrite = true});
   for (const std::string& payload : payloads) {
     FUZZ_REQUIRE(writer->write(std::as_bytes(std::span(payload))));
   }

@@ -43,7 +43,7 @@ class SampleConverter final : public Converter {
 };
 
 AudioFormat as_doubles(AudioFormat format) {
-  format.samples = SampleFormat::f64;
+  format.sample_format = SampleFormat::f64;
   format.planar = false;
   return format;
 }
@@ -132,7 +132,8 @@ Result<std::unique_ptr<Converter>> make_converter(const AudioFormat& from, const
     FRAMEWIRE_TRY(resampler->open());
     return std::unique_ptr<Converter>(std::move(resampler));
   }
-  if (from.samples == to.samples && from.planar == to.planar) return std::unique_ptr<Converter>();
+  if (from.sample_format == to.sample_format && from.planar == to.planar)
+    return std::unique_ptr<Converter>();
   return std::unique_ptr<Converter>(std::make_unique<SampleConverter>(from, to));
 }
 

@@ -18,7 +18,7 @@ void set_side(SwsContext* context, const std::string& side, const Scaler::Pictur
               int fields) {
   av_opt_set_int(context, (side + "w").c_str(), picture.width, 0);
   av_opt_set_int(context, (side + "h").c_str(), picture.height / fields, 0);
-  av_opt_set_int(context, (side + "_format").c_str(), picture.pixels, 0);
+  av_opt_set_int(context, (side + "_format").c_str(), picture.pixel_format, 0);
   av_opt_set_int(context, (side + "_range").c_str(), picture.full_range ? 1 : 0, 0);
 }
 
@@ -52,8 +52,8 @@ Result<Scaler> Scaler::create(const Picture& from, const Picture& to, bool inter
   set_side(context, "dst", to, scaler.fields_);
   if (sws_init_context(context, nullptr, nullptr) < 0) {
     return fail(Errc::unsupported, "FFmpeg cannot convert {}x{} {} to {}x{} {}", from.width,
-                from.height, av_get_pix_fmt_name(from.pixels), to.width, to.height,
-                av_get_pix_fmt_name(to.pixels));
+                from.height, av_get_pix_fmt_name(from.pixel_format), to.width, to.height,
+                av_get_pix_fmt_name(to.pixel_format));
   }
   constexpr int kUnity = 1 << 16;
   const int* source = coefficients(from);

@@ -15,7 +15,7 @@ Result<av::FramePtr> allocate_picture(AVPixelFormat pixels, int width, int heigh
 class Scaler {
  public:
   struct Picture {
-    AVPixelFormat pixels = AV_PIX_FMT_NONE;
+    AVPixelFormat pixel_format = AV_PIX_FMT_NONE;
     int width = 0;
     int height = 0;
     AVColorSpace matrix = AVCOL_SPC_UNSPECIFIED;

@@ -21,7 +21,7 @@ bool swaps_fields(const VideoFormat& from, const VideoFormat& to) {
 }
 
 PixelFormat unpacked(const VideoFormat& format) {
-  return planar_form(format.pixels).value_or(format.pixels);
+  return planar_form(format.pixel_format).value_or(format.pixel_format);
 }
 
 Scaler::Picture picture_of(const VideoFormat& format) {
@@ -32,7 +32,7 @@ Scaler::Picture picture_of(const VideoFormat& format) {
 
 template <typename Byte>
 BasicPlanes<Byte> frame_planes(const AVFrame& frame, PixelFormat pixels) {
-  BasicPlanes<Byte> planes{.pixels = pixels};
+  BasicPlanes<Byte> planes{.pixel_format = pixels};
   for (std::size_t plane = 0; plane < kMaxPlanes; ++plane) {
     planes.data[plane] = reinterpret_cast<Byte*>(frame.data[plane]);
     planes.stride_bytes[plane] = frame.linesize[plane];
@@ -44,7 +44,7 @@ BasicPlanes<Byte> frame_planes(const AVFrame& frame, PixelFormat pixels) {
 std::optional<ConstPlanes> planes_in_place(std::span<const Segment> rest,
                                            const VideoFormat& format) {
   if (rest.size() == 1) return planes_of(format, rest[0].data());
-  ConstPlanes planes{.pixels = format.pixels};
+  ConstPlanes planes{.pixel_format = format.pixel_format};
   const FrameLayout layout = format.layout();
   for (std::size_t index = 0; index < layout.plane_count; ++index) {
     const PlaneLayout& plane = layout.planes[index];
@@ -73,7 +73,7 @@ class VideoConverter final : public Converter {
     const Scaler::Picture to = picture_of(to_);
     auto scaler = Scaler::create(from, to, is_interlaced(from_));
     FRAMEWIRE_TRY(scaler);
-    auto scaled = allocate_picture(to.pixels, to.width, to.height);
+    auto scaled = allocate_picture(to.pixel_format, to.width, to.height);
     FRAMEWIRE_TRY(scaled);
     scaler_ = std::move(*scaler);
     scaled_ = std::move(*scaled);
@@ -83,7 +83,7 @@ class VideoConverter final : public Converter {
   Result<Timestamp> convert(const Payload& source, Timestamp timestamp, Buffer& target) override {
     FRAMEWIRE_TRY(check_payload_size(from_, source.size_bytes()));
     if (!target.resize(to_.frame_bytes())) return fail(Errc::io, "a picture outgrew its buffer");
-    if (!scaler_ && !swaps_fields(from_, to_) && planar_form(from_.pixels) == to_.pixels) {
+    if (!scaler_ && !swaps_fields(from_, to_) && planar_form(from_.pixel_format) == to_.pixel_format) {
       FRAMEWIRE_TRY(unpack_pixels(source.segments(), from_, planes_of(to_, target.bytes().data())));
       return timestamp;
     }
@@ -97,13 +97,13 @@ class VideoConverter final : public Converter {
 
  private:
   Result<ConstPlanes> read(const Payload& source) {
-    const bool packed = unpacked(from_) != from_.pixels;
+    const bool packed = unpacked(from_) != from_.pixel_format;
     if (const auto planes = packed ? std::nullopt : planes_in_place(source.segments(), from_)) {
       return *planes;
     }
     VideoFormat planar = from_;
     if (packed) {
-      planar.pixels = unpacked(from_);
+      planar.pixel_format = unpacked(from_);
       planar.stride_bytes = {};
     }
     scratch_.resize(planar.frame_bytes() + AV_INPUT_BUFFER_PADDING_SIZE);
@@ -130,7 +130,7 @@ class VideoConverter final : public Converter {
   /// that is left empty repeats the nearest one of its field.
   ConstPlanes swap_fields(const ConstPlanes& planes) {
     VideoFormat planar = to_;
-    planar.pixels = planes.pixels;
+    planar.pixel_format = planes.pixel_format;
     planar.stride_bytes = {};
     swapped_.resize(planar.frame_bytes());
     const std::int64_t step = to_.scan == Scan::top_field_first ? 1 : -1;
@@ -149,7 +149,7 @@ class VideoConverter final : public Converter {
   }
 
   Result<void> write(const ConstPlanes& planes, std::span<std::byte> target) const {
-    if (planes.pixels != to_.pixels) return pack_pixels(planes, to_, target);
+    if (planes.pixel_format != to_.pixel_format) return pack_pixels(planes, to_, target);
     const FrameLayout layout = to_.layout();
     for (std::size_t index = 0; index < layout.plane_count; ++index) {
       const PlaneLayout& plane = layout.planes[index];
@@ -179,8 +179,8 @@ Result<std::unique_ptr<Converter>> make_converter(const VideoFormat& from, const
     source.matrix = target.matrix;
   }
   if (from.color.range == Range::unspecified) source.full_range = target.full_range;
-  const bool same_lines = from.scan == to.scan || av::to_av(from.pixels) != AV_PIX_FMT_NONE;
-  if (source == target && from.pixels == to.pixels && from.stride_bytes == to.stride_bytes &&
+  const bool same_lines = from.scan == to.scan || av::to_av(from.pixel_format) != AV_PIX_FMT_NONE;
+  if (source == target && from.pixel_format == to.pixel_format && from.stride_bytes == to.stride_bytes &&
       same_lines && !swaps_fields(from, to)) {
     return std::unique_ptr<Converter>();
   }

@@ -85,7 +85,7 @@ Result<Format> Decoder::declared_format() const {
 }
 
 std::optional<AVPixelFormat> Decoder::converted_from() const noexcept {
-  return scaler_ ? std::optional(scaled_from_.pixels) : std::nullopt;
+  return scaler_ ? std::optional(scaled_from_.pixel_format) : std::nullopt;
 }
 
 Result<void> Decoder::decode(const AVPacket* packet) {
@@ -141,12 +141,12 @@ Result<av::FramePtr> Decoder::convert(const AVFrame& frame) {
                              frame.colorspace, frame.color_range == AVCOL_RANGE_JPEG};
   if (from != scaled_from_) {
     scaled_to_ = scaled_from_ = from;
-    scaled_to_.pixels = sendable_form(from.pixels);
+    scaled_to_.pixel_format = sendable_form(from.pixel_format);
     auto scaler = Scaler::create(from, scaled_to_, false);
     FRAMEWIRE_TRY(scaler);
     scaler_ = std::move(*scaler);
   }
-  auto target = allocate_picture(scaled_to_.pixels, frame.width, frame.height);
+  auto target = allocate_picture(scaled_to_.pixel_format, frame.width, frame.height);
   FRAMEWIRE_TRY(target);
   FRAMEWIRE_TRY(av_check(av_frame_copy_props(target->get(), &frame), "cannot label a picture"));
   FRAMEWIRE_TRY(scaler_->scale(frame.data, frame.linesize, **target));

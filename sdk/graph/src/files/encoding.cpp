@@ -25,7 +25,7 @@ bool fits_y4m(AVPixelFormat pixels) {
 
 Encoding nearest(AVCodecID codec, const VideoFormat& format,
                  const std::function<bool(AVPixelFormat)>& fits) {
-  return {codec, with_pixels(format, nearest_pixels(av_form(format.pixels), fits))};
+  return {codec, with_pixels(format, nearest_pixels(av_form(format.pixel_format), fits))};
 }
 
 Encoding as_v210(const VideoFormat& format) {
@@ -56,7 +56,7 @@ AVFieldOrder field_order(Scan scan) {
 
 void set_video(AVCodecParameters& parameters, const VideoFormat& format) {
   parameters.codec_type = AVMEDIA_TYPE_VIDEO;
-  parameters.format = av_form(format.pixels);
+  parameters.format = av_form(format.pixel_format);
   parameters.width = static_cast<int>(format.width);
   parameters.height = static_cast<int>(format.height);
   parameters.sample_aspect_ratio = to_av(format.pixel_aspect);
@@ -70,7 +70,7 @@ void set_video(AVCodecParameters& parameters, const VideoFormat& format) {
         format.color.range == Range::narrow ? AVCOL_RANGE_MPEG : AVCOL_RANGE_JPEG;
   }
   if (parameters.codec_id == AV_CODEC_ID_RAWVIDEO) {
-    parameters.codec_tag = avcodec_pix_fmt_to_codec_tag(av_form(format.pixels));
+    parameters.codec_tag = avcodec_pix_fmt_to_codec_tag(av_form(format.pixel_format));
   }
   if (parameters.codec_id == AV_CODEC_ID_V210) parameters.bits_per_coded_sample = 20;
 }
@@ -79,7 +79,7 @@ void set_audio(AVCodecParameters& parameters, const AudioFormat& format) {
   parameters.codec_type = AVMEDIA_TYPE_AUDIO;
   parameters.sample_rate = static_cast<int>(format.sample_rate);
   parameters.block_align = static_cast<int>(format.sample_frame_bytes());
-  parameters.bits_per_coded_sample = static_cast<int>(sample_bytes(format.samples) * 8);
+  parameters.bits_per_coded_sample = static_cast<int>(sample_bytes(format.sample_format) * 8);
   parameters.bit_rate = std::int64_t{parameters.block_align} * 8 * parameters.sample_rate;
   av::set_channel_layout(parameters.ch_layout, format);
 }
@@ -101,9 +101,9 @@ Result<Encoding> encoding_with(AVCodecID codec, const VideoFormat& format) {
 Result<Encoding> encoding_in(Container container, const Format& format) {
   if (const auto* audio = std::get_if<AudioFormat>(&format)) {
     AudioFormat stored = *audio;
-    stored.samples = stored_samples(container, audio->samples);
+    stored.sample_format = stored_samples(container, audio->sample_format);
     stored.planar = false;
-    return Encoding{pcm_codec(stored.samples), stored};
+    return Encoding{pcm_codec(stored.sample_format), stored};
   }
   const auto& video = std::get<VideoFormat>(format);
   switch (container) {

@@ -15,7 +15,7 @@ class AncillaryWriter final : public Writer {
 
   Result<void> write(const graph::Frame& frame) override {
     if (!riff_) {
-      auto riff = RiffWriter::create(file_.hand_over(), true);
+      auto riff = RiffWriter::create(file_.hand_over(), {.overwrite = true});
       FRAMEWIRE_TRY(riff);
       riff_ = std::move(*riff);
     }

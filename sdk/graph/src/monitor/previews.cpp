@@ -17,10 +17,10 @@ constexpr std::size_t kMostPreviews = 256;
 
 void raise_peaks(const Payload& payload, const AudioFormat& format, std::span<float> peaks) {
   constexpr std::size_t kRunSamples = 512;
-  const std::size_t width = sample_bytes(format.samples);
+  const std::size_t width = sample_bytes(format.sample_format);
   const std::uint64_t per_channel = payload.size_bytes() / format.sample_frame_bytes();
-  const AudioFormat from{.channels = 1, .samples = format.samples};
-  const AudioFormat to{.channels = 1, .samples = SampleFormat::f32};
+  const AudioFormat from{.channels = 1, .sample_format = format.sample_format};
+  const AudioFormat to{.channels = 1, .sample_format = SampleFormat::f32};
   std::array<std::byte, kRunSamples * sizeof(double)> bytes{};
   std::array<float, kRunSamples> levels{};
 

@@ -20,7 +20,7 @@ bool is_interlaced(const VideoFormat& format) { return format.scan != Scan::prog
 /// Only the first field is shown, as two would comb.
 std::uint64_t source_row(const VideoFormat& format, std::uint64_t spread) {
   if (!is_interlaced(format)) return spread;
-  const bool field_after_field = to_string(format.pixels).starts_with("pgroup");
+  const bool field_after_field = to_string(format.pixel_format).starts_with("pgroup");
   return field_after_field ? spread / 2 : spread & ~std::uint64_t{1};
 }
 
@@ -45,7 +45,7 @@ Result<CodecPtr> open_jpeg_encoder(const Scaler::Picture& picture) {
   const AVCodec* jpeg = avcodec_find_encoder(AV_CODEC_ID_MJPEG);
   if (jpeg == nullptr) return fail(Errc::unsupported, "this FFmpeg has no JPEG encoder");
   CodecPtr encoder(allocated(avcodec_alloc_context3(jpeg)));
-  encoder->pix_fmt = picture.pixels;
+  encoder->pix_fmt = picture.pixel_format;
   encoder->color_range = AVCOL_RANGE_JPEG;
   encoder->width = picture.width;
   encoder->height = picture.height;
@@ -88,14 +88,14 @@ void Thumbnailer::copy_lines(const Payload& frame, std::span<std::byte> lines) c
 
 Result<void> Thumbnailer::open_codec() {
   const Range range = format_.color.range;
-  const Scaler::Picture from{av::to_av(planar_form(lines_.pixels).value_or(lines_.pixels)),
-                             static_cast<int>(lines_.width), static_cast<int>(lines_.height),
-                             matrix_of(format_),
-                             range == Range::full || range == Range::full_protect};
+  const Scaler::Picture from{
+      av::to_av(planar_form(lines_.pixel_format).value_or(lines_.pixel_format)),
+      static_cast<int>(lines_.width), static_cast<int>(lines_.height), matrix_of(format_),
+      range == Range::full || range == Range::full_protect};
   const Scaler::Picture to = thumbnail_of(format_, lines_.height);
-  auto full = allocate_picture(from.pixels, from.width, from.height);
+  auto full = allocate_picture(from.pixel_format, from.width, from.height);
   FRAMEWIRE_TRY(full);
-  auto small = allocate_picture(to.pixels, to.width, to.height);
+  auto small = allocate_picture(to.pixel_format, to.width, to.height);
   FRAMEWIRE_TRY(small);
   auto scaler = Scaler::create(from, to, false);
   FRAMEWIRE_TRY(scaler);
@@ -111,8 +111,8 @@ Result<void> Thumbnailer::open_codec() {
 Result<std::string> Thumbnailer::encode(std::span<const std::byte> lines) {
   if (!codec_) FRAMEWIRE_TRY(open_codec());
   AVFrame& full = *codec_->full;
-  if (const auto planar = planar_form(lines_.pixels)) {
-    Planes planes{.pixels = *planar};
+  if (const auto planar = planar_form(lines_.pixel_format)) {
+    Planes planes{.pixel_format = *planar};
     for (std::size_t plane = 0; plane < kMaxPlanes; ++plane) {
       planes.data[plane] = reinterpret_cast<std::byte*>(full.data[plane]);
       planes.stride_bytes[plane] = full.linesize[plane];

@@ -35,10 +35,10 @@ void resize_picture(VideoFormat& video, std::uint32_t width, std::uint32_t heigh
 void reshape_sound(AudioFormat& audio, const graph::ConvertOptions& options) {
   if (options.sample_rate) audio.max_samples = resampled_samples(audio, *options.sample_rate);
   if (options.channels.value_or(audio.channels) != audio.channels) audio.channel_order.clear();
-  if (options.samples) audio.planar = false;
+  if (options.sample_format) audio.planar = false;
   audio.sample_rate = options.sample_rate.value_or(audio.sample_rate);
   audio.channels = options.channels.value_or(audio.channels);
-  audio.samples = options.samples.value_or(audio.samples);
+  audio.sample_format = options.sample_format.value_or(audio.sample_format);
 }
 
 class ConvertNode final : public graph::Node {
@@ -126,13 +126,13 @@ class ConvertNode final : public graph::Node {
 Result<Format> converted_format(const Format& format, const graph::ConvertOptions& options) {
   Format converted = format;
   if (auto* video = std::get_if<VideoFormat>(&converted)) {
-    if (options.pixels) *video = with_pixels(*video, *options.pixels);
+    if (options.pixel_format) *video = with_pixels(*video, *options.pixel_format);
     resize_picture(*video, options.width.value_or(video->width),
                    options.height.value_or(video->height));
   }
   if (auto* audio = std::get_if<AudioFormat>(&converted)) reshape_sound(*audio, options);
   FRAMEWIRE_TRY(validate(converted));
-  const std::uint64_t most = SenderOptions{}.max_payload_bytes;
+  const std::uint64_t most = SenderLimits{}.payload_bytes;
   if (converted == format || max_payload_bytes(converted) <= most) return converted;
   return fail(Errc::limit_exceeded, "a payload of {} takes {} bytes, and the limit is {}",
               to_string(converted), max_payload_bytes(converted), most);

@@ -89,9 +89,10 @@ class FileNode final : public graph::Node {
       const int number = video != nullptr ? ++videos : ++audios;
       if (number > 1) name += std::to_string(number);
       if (const auto original = decoder.converted_from()) {
-        context_->report(LogLevel::info,
-                         fmt::format("converting \"{}\" from {}, which cannot be sent, to {}", name,
-                                     av_get_pix_fmt_name(*original), to_string(video->pixels)));
+        context_->report(
+            LogLevel::info,
+            fmt::format("converting \"{}\" from {}, which cannot be sent, to {}", name,
+                        av_get_pix_fmt_name(*original), to_string(video->pixel_format)));
       }
       tracks_.push_back(
           context_->add_track({{},

@@ -13,7 +13,7 @@ Result<void> Generator::open(graph::Context& context) {
   if (format().rate.numerator == 0) {
     return fail(Errc::invalid_argument, "the format {} has no frame rate", to_string(format()));
   }
-  if (const std::uint64_t most = SenderOptions{}.max_payload_bytes; format().frame_bytes() > most) {
+  if (const std::uint64_t most = SenderLimits{}.payload_bytes; format().frame_bytes() > most) {
     return fail(Errc::limit_exceeded, "a frame of {} takes {} bytes, and the limit is {}",
                 to_string(format()), format().frame_bytes(), most);
   }

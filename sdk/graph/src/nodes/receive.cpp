@@ -106,7 +106,7 @@ class ReceiveNode final : public graph::Node {
   }
 
   Result<void> watch() {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (done_) return {};
     // Time spent in a slow consumer is not the sender's silence.
     const Instant time = std::exchange(was_idle_, true) ? now() : handled_at_;
@@ -125,8 +125,11 @@ class ReceiveNode final : public graph::Node {
       }
     }
     if (senders_.count() != 0 || time - alone_since_ < options_.timeout) return {};
+    std::string problem = last_problem_;
+    lock.unlock();  // The I/O thread, which gives the status, may be waiting for it.
+    if (problem.empty()) problem = printable(receiver_->status().last_rejection);
     return fail(Errc::timed_out, "timed out after {} without a sender{}",
-                describe_duration(options_.timeout), last_problem_);
+                describe_duration(options_.timeout), problem.empty() ? "" : " (" + problem + ")");
   }
 
   void handle(ReceiverEvent event) {
@@ -219,7 +222,7 @@ class ReceiveNode final : public graph::Node {
     const bool had_sender = senders_.count() != 0;
     senders_.update(event);
     tally_.set_reconnects(senders_.reconnects());
-    last_problem_ = event.reason.empty() ? "" : " (" + event.reason + ")";
+    last_problem_ = event.reason;
     for (auto& [id, inbound] : inbound_.all()) {
       if (inbound.sender != event.peer) continue;
       inbound.orphaned = !is_up(event.state);

@@ -70,14 +70,15 @@ void SendTally::describe(const Status& sender, graph::NodeStatus& status) const 
   const std::lock_guard lock(mutex_);
   for (const StreamStatus& stream : sender.streams) {
     const std::uint64_t early = value_of(value_of(before_joining_, stream.peer), stream.id);
+    const std::uint64_t dropped = stream.dropped.total() - stream.dropped.corrupt;
     status.streams.push_back(
         {.name = stream.name,
          .peer = name_of(stream.peer, sender),
          .format = stream.format,
          .delivered = stream.delivered,
          .late = stream.late,
-         .dropped = stream.dropped.total() - std::min(early, stream.dropped.total()) +
-                    value_of(unsent_, stream.id),
+         .dropped = dropped - std::min(early, dropped) + value_of(unsent_, stream.id),
+         .corrupt = stream.dropped.corrupt,
          .unconfirmed = stream.unconfirmed,
          .bytes = stream.bytes,
          .copied_bytes = stream.copied_bytes,

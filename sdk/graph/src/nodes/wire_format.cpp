@@ -34,7 +34,7 @@ Result<WireFormat> WireFormat::create(const graph::SendNodeOptions& options) {
 Result<WireFormat::Choice> WireFormat::choose(const graph::Track& track) const {
   Format asked = track.format;
   if (auto* video = std::get_if<VideoFormat>(&asked)) {
-    if (pixel_groups_) *video = with_pixels(*video, nearest_pixel_groups(video->pixels));
+    if (pixel_groups_) *video = with_pixels(*video, nearest_pixel_groups(video->pixel_format));
     if (pixels_) *video = with_pixels(*video, *pixels_);
   }
   if (!to_cdi_ || std::holds_alternative<RawFormat>(asked)) return Choice{asked, {}};

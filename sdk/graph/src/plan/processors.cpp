@@ -32,10 +32,10 @@ Result<PictureSize> parse_picture_size(std::string_view text) {
 
 graph::ConvertOptions convert_options(const Site& site) {
   const auto size = site.parsed("size", &parse_picture_size);
-  return {.pixels = site.parsed("pixel_format", &parse_pixel_format),
+  return {.pixel_format = site.parsed("pixel_format", &parse_pixel_format),
           .width = size ? std::optional(size->width) : std::nullopt,
           .height = size ? std::optional(size->height) : std::nullopt,
-          .samples = site.parsed("sample_format", &parse_sample_format),
+          .sample_format = site.parsed("sample_format", &parse_sample_format),
           .sample_rate = site.settings.whole<std::uint32_t>("sample_rate"),
           .channels = site.settings.whole<std::uint32_t>("channels")};
 }
@@ -46,12 +46,13 @@ bool are_interchangeable(const Format& left, const Format& right) {
   if (const auto* one = std::get_if<VideoFormat>(&left)) {
     const auto& other = std::get<VideoFormat>(right);
     return one->width == other.width && one->height == other.height && one->rate == other.rate &&
-           one->scan == other.scan && one->pixels == other.pixels;
+           one->scan == other.scan && one->pixel_format == other.pixel_format;
   }
   const auto* one = std::get_if<AudioFormat>(&left);
   const auto* other = std::get_if<AudioFormat>(&right);
-  return one == nullptr || (one->sample_rate == other->sample_rate &&
-                            one->channels == other->channels && one->samples == other->samples);
+  return one == nullptr ||
+         (one->sample_rate == other->sample_rate && one->channels == other->channels &&
+          one->sample_format == other->sample_format);
 }
 
 }  // namespace
@@ -77,11 +78,11 @@ Forecast examine_ancillary(const Site& site, const Inputs& inputs) {
 Forecast examine_convert(const Site& site, const Inputs& inputs) {
   const graph::ConvertOptions options = convert_options(site);
   Forecast forecast{maker(graph::make_convert, options), inputs.all};
-  if (inputs.all.known && (options.pixels || options.width) &&
+  if (inputs.all.known && (options.pixel_format || options.width) &&
       inputs.all.first<VideoFormat>() == nullptr) {
     site.refuse({}, "it converts video, and none comes to it");
   }
-  if (inputs.all.known && (options.samples || options.sample_rate || options.channels) &&
+  if (inputs.all.known && (options.sample_format || options.sample_rate || options.channels) &&
       inputs.all.first<AudioFormat>() == nullptr) {
     site.refuse({}, "it converts audio, and none comes to it");
   }

@@ -102,12 +102,12 @@ std::optional<VideoFormat> generated_format(const Site& site) {
     if (!timed) return std::nullopt;
     format = *timed;
   }
-  format->pixels = pixels.value_or(format->pixels);
+  format->pixel_format = pixels.value_or(format->pixel_format);
   if (const auto valid = validate(*format); !valid) {
     site.refuse("pixel_format", valid.error().message());
-  } else if (format->frame_bytes() > SenderOptions().max_payload_bytes) {
+  } else if (format->frame_bytes() > SenderLimits{}.payload_bytes) {
     site.refuse("format", fmt::format("a frame takes {} bytes, and the limit is {}",
-                                      format->frame_bytes(), SenderOptions().max_payload_bytes));
+                                      format->frame_bytes(), SenderLimits{}.payload_bytes));
   } else if (format->rate.numerator != 0) {
     return format;
   } else if (rate || !node.mentions("rate")) {

@@ -96,9 +96,9 @@ void draw_moving(const Canvas& canvas, Rational rate, Timestamp timestamp) {
 Result<Bars> Bars::create(const VideoFormat& format) {
   Bars bars;
   bars.drawn_ = format;
-  if (format.pixels == PixelFormat::pgroup_422_10) return bars;
+  if (format.pixel_format == PixelFormat::pgroup_422_10) return bars;
 
-  bars.drawn_.pixels = PixelFormat::pgroup_422_10;
+  bars.drawn_.pixel_format = PixelFormat::pgroup_422_10;
   bars.drawn_.stride_bytes = {};
   bars.drawn_.color = {.matrix = Matrix::bt709, .range = Range::narrow};
   auto converter = make_converter(bars.drawn_, format);

@@ -41,14 +41,14 @@ std::size_t phase_bytes(Timestamp timestamp) {
 AudioFormat format(Rational rate) {
   return {.sample_rate = kSampleRate,
           .channels = 2,
-          .samples = SampleFormat::s24be,
+          .sample_format = SampleFormat::s24be,
           .channel_order = "stereo",
           .max_samples = samples_in_frame(rate, kSampleRate, 0) + 1};
 }
 
 bool has_format(const AudioFormat& format) noexcept {
   return format.sample_rate == kSampleRate && format.channels == 2 &&
-         format.samples == SampleFormat::s24be && !format.planar;
+         format.sample_format == SampleFormat::s24be && !format.planar;
 }
 
 std::int64_t sample_at(Timestamp timestamp) noexcept {

@@ -169,8 +169,8 @@ Result<void> RiffReader::rewind() {
   return {};
 }
 
-Result<RiffWriter> RiffWriter::create(const std::string& path, bool overwrite) {
-  auto opened = riff::open_file(path, overwrite ? "wbe" : "wbxe");
+Result<RiffWriter> RiffWriter::create(const std::string& path, const RiffWriterOptions& options) {
+  auto opened = riff::open_file(path, options.overwrite ? "wbe" : "wbxe");
   FRAMEWIRE_TRY(opened);
   detail::RiffFile& file = **opened;
   const riff::ChunkHeader header = riff::make_header(riff::kFileTag, 0);

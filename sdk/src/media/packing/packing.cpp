@@ -59,12 +59,12 @@ std::uint32_t picture_row(const VideoFormat& format, const PackedFormat& packed,
 template <typename Byte>
 Result<void> check_planes(const BasicPlanes<Byte>& planes, const VideoFormat& format,
                           PixelFormat planar) {
-  if (planes.pixels != planar) {
+  if (planes.pixel_format != planar) {
     return fail(Errc::invalid_argument, "{} goes with planes of {}, not {}",
-                to_string(format.pixels), to_string(planar), to_string(planes.pixels));
+                to_string(format.pixel_format), to_string(planar), to_string(planes.pixel_format));
   }
   const FrameLayout layout =
-      VideoFormat{.width = format.width, .height = format.height, .pixels = planar}.layout();
+      VideoFormat{.width = format.width, .height = format.height, .pixel_format = planar}.layout();
   for (std::size_t index = 0; index < layout.plane_count; ++index) {
     if (planes.data[index] == nullptr) {
       return fail(Errc::invalid_argument, "plane {} of {} is null", index, to_string(planar));
@@ -83,10 +83,10 @@ template <typename Byte>
 Result<void> check_call(const BasicPlanes<Byte>& planes, const VideoFormat& format,
                         std::uint64_t frame_bytes, Lines lines) {
   FRAMEWIRE_TRY(validate(format));
-  const PackedFormat* packed = find_packed(format.pixels);
+  const PackedFormat* packed = find_packed(format.pixel_format);
   if (packed == nullptr) {
     return fail(Errc::unsupported, "{} is not a packed format: use pixel groups, v210 or uyvy422",
-                to_string(format.pixels));
+                to_string(format.pixel_format));
   }
   if (frame_bytes < format.frame_bytes()) {
     return fail(Errc::invalid_argument, "a frame of {} takes {} bytes, but there are only {}",
@@ -113,7 +113,7 @@ struct RowPair {
 template <typename Byte, typename Visit>
 void for_each_row(const BasicPlanes<Byte>& planes, const VideoFormat& format, Lines lines,
                   Visit visit) {
-  const PackedFormat& packed = *find_packed(format.pixels);
+  const PackedFormat& packed = *find_packed(format.pixel_format);
   const FrameLayout layout = format.layout();
   for (std::size_t index = 0; index < layout.plane_count; ++index) {
     const PlaneLayout& plane = layout.planes[index];

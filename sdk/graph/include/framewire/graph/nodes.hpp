@@ -97,10 +97,10 @@ FRAMEWIRE_API std::unique_ptr<Node> make_ancillary(AncillaryOptions options);
 
 /// What is not set stays as it is. Frame rates are left alone.
 struct ConvertOptions {
-  std::optional<PixelFormat> pixels{};
+  std::optional<PixelFormat> pixel_format{};
   std::optional<std::uint32_t> width{};
   std::optional<std::uint32_t> height{};
-  std::optional<SampleFormat> samples{};
+  std::optional<SampleFormat> sample_format{};
   std::optional<std::uint32_t> sample_rate{};
   std::optional<std::uint32_t> channels{};
 };
