@@ -12,6 +12,7 @@ add_library(gstframewire MODULE
   sink/to_payload.cpp
   sink/transmitter.cpp
   source/element.cpp
+  source/gap_filler.cpp
   source/inbox.cpp
   source/inlet.cpp
   source/player.cpp

@@ -41,6 +41,27 @@ TEST_F(Gstreamer, ALiveSinkEndsWithoutAReceiverAndCountsWhatItDropped) {
   EXPECT_EQ(sender.count("out", "dropped"), 5U);
 }
 
+TEST_F(Gstreamer, ALiveSinkEndsThoughItsReceiverHasStoppedTaking) {
+  // The second sink never gets a buffer, so this pipeline never plays.
+  Launch receiver("framewiresrc depth=3 url=" + kAnyPort + " ! fakesink appsrc ! fakesink");
+  Launch sender("videotestsrc num-buffers=20 ! framewiresink sync=false slow-receiver=drop url=" +
+                receiver.url());
+  sender.wait_to_say("a receiver that has stalled");
+  sender.finish(true);
+}
+
+TEST_F(Gstreamer, ASourceWithoutAStreamDoesNotHoldUpThePipeline) {
+  const std::string source = "framewiresrc url=" + kAnyPort;
+  Launch receiver(source + " depth=3 ! video/x-raw ! " + file_sink("video") + " async=true " +
+                  source + " ! audio/x-raw ! " + file_sink("audio") + " async=true");
+  const std::string video = pictures(30, "format=UYVY,width=128,height=72");
+  Launch(video + " ! framewiresink sync=false url=" + receiver.url()).finish();
+  receiver.wait_to_say("still without an audio stream");
+  receiver.finish(true);
+  EXPECT_TRUE(same_bytes(file("video"), reference(video)));
+  EXPECT_TRUE(file("audio").empty());
+}
+
 TEST_F(Gstreamer, ASinkDialsAgainAndSendsTheRestToTheNextReceiver) {
   const std::string url = shared_memory_url();
   const std::string video = pictures(60, "format=UYVY,width=128,height=72");

@@ -18,6 +18,8 @@ constexpr Duration kSendSlice = 20ms;
 /// Time for a receiver that is already there to answer, before a live stream starts dropping.
 constexpr Duration kHeadStart = 100ms;
 constexpr Duration kReportAbsenceAfter = 2s;
+/// At its end, a stream that drops gives up on a receiver that takes nothing for this long.
+constexpr Duration kLongestStall = 2s;
 /// As `framewire send` has it, for sound and for video of an unknown rate.
 constexpr Duration kDefaultDeadline = 40ms;
 
@@ -157,7 +159,18 @@ GstFlowReturn Transmitter::send(Payload payload, Timestamp timestamp, Duration d
 
 GstFlowReturn Transmitter::finish() {
   if (!stream_) return GST_FLOW_OK;
-  const GstFlowReturn flow = persist(Errc::timed_out, [&] { return stream_->flush(kSendSlice); });
+  std::uint32_t queued = stream_->queue_level().queued;
+  Instant moved_at = now();
+  const GstFlowReturn flow = persist(Errc::timed_out, [&]() -> Result<void> {
+    auto flushed = stream_->flush(kSendSlice);
+    if (flushed || policy_ == SlowReceiver::wait) return flushed;
+    const std::uint32_t left = stream_->queue_level().queued;
+    if (std::exchange(queued, left) != left) moved_at = now();
+    if (now() - moved_at < kLongestStall) return flushed;
+    post_warning(element_, fmt::format("ending without a receiver that has stalled: {}",
+                                       flushed.error().message()));
+    return {};
+  });
   if (flow == GST_FLOW_OK) stream_.reset();
   return flow;
 }

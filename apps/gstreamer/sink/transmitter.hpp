@@ -32,7 +32,8 @@ class Transmitter : detail::Pinned {
 
   bool set_caps(const GstCaps* caps);
   GstFlowReturn render(GstBuffer* buffer);
-  /// Waits until the receivers have everything, and ends the stream. A later buffer begins another.
+  /// Waits until the receivers have everything, or, if it drops, have stalled; and ends the stream.
+  /// A later buffer begins another.
   GstFlowReturn finish();
 
   [[nodiscard]] Statistics statistics() const;

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 /// How often warnings and the timeout are looked at. Payloads and state changes never wait for it.
 constexpr Duration kWatchInterval = 100ms;
 constexpr Duration kReportMismatchAfter = 2s;
+/// Time for the rest of a sender's streams to follow its first.
+constexpr Duration kStandAsideAfter = 1s;
 
 Appetite appetite_of(GstBaseSrc* source) {
   const Ref<GstCaps> wanted(gst_pad_peer_query_caps(GST_BASE_SRC_PAD(source), nullptr));
@@ -53,7 +55,8 @@ Player::Player(GstBaseSrc* source, const Settings& settings, Share<Inlet> inlet)
       inlet_(std::move(inlet)),
       inbox_{settings, appetite_of(source)},
       timeline_(inlet_->anchors(), settings.latency, settings.resync),
-      absence_(settings.timeout) {
+      absence_(settings.timeout),
+      gap_filler_(source) {
   inlet_->add(inbox_);
 }
 
@@ -169,6 +172,7 @@ void Player::report(const Gap& gap) {
 }
 
 Result<void> Player::wait_for_stream() {
+  if (!stream_ && inlet_->has_dealt()) stand_aside();
   const bool overdue = absence_.note() > kReportMismatchAfter;
   if (overdue && !stream_ && !mismatch_reported_ && !inlet_->declined().empty()) {
     mismatch_reported_ = true;
@@ -177,12 +181,23 @@ Result<void> Player::wait_for_stream() {
   return absence_.check(describe_wish());
 }
 
+// The gap stays behind the present, where a stream that comes after all will begin.
+void Player::stand_aside() {
+  if (!left_out_since_) left_out_since_ = now();
+  if (now() - *left_out_since_ < kStandAsideAfter) return;
+  if (!std::exchange(mismatch_reported_, true)) {
+    post_warning(element_, "still without " + describe_wish());
+  }
+  gap_filler_.fill_until(running_time_at(element_, now() - inbox_.settings.latency));
+}
+
 // One silent source among others only means that a clip has no sound, say.
 GstFlowReturn Player::finish() {
   if (stream_) return GST_FLOW_EOS;
   const std::string text = "the sender finished without " + describe_wish();
   if (!inlet_->has_dealt()) return post_error(element_, {Errc::disconnected, text});
   post_warning(element_, text);
+  gap_filler_.fill_until({});
   return GST_FLOW_EOS;
 }
 

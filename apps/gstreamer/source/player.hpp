@@ -8,6 +8,7 @@
 #include "base/pinned.hpp"
 #include "common/absence.hpp"
 #include "common/statistics.hpp"
+#include "source/gap_filler.hpp"
 #include "source/inlet.hpp"
 #include "source/to_buffer.hpp"
 
@@ -38,6 +39,7 @@ class Player : detail::Pinned {
   Result<Ref<GstBuffer>> make_buffer(Letter& letter);
   void report(const Gap& gap);
   Result<void> wait_for_stream();
+  void stand_aside();
   GstFlowReturn finish();
   [[nodiscard]] std::string describe_wish() const;
 
@@ -47,6 +49,7 @@ class Player : detail::Pinned {
   Inbox inbox_;
   Timeline timeline_;
   Absence absence_;
+  GapFiller gap_filler_;
   LatestStream latest_;
   std::atomic<Duration> capacity_{};
 
@@ -54,6 +57,7 @@ class Player : detail::Pinned {
   std::optional<BufferMaker> maker_;
   bool takes_video_meta_ = false;
   bool mismatch_reported_ = false;
+  std::optional<Instant> left_out_since_;  // When it first saw others play while it had nothing.
   Instant next_gap_report_{};
 };
 
