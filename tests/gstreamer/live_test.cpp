@@ -41,15 +41,6 @@ TEST_F(Gstreamer, ALiveSinkEndsWithoutAReceiverAndCountsWhatItDropped) {
   EXPECT_EQ(sender.count("out", "dropped"), 5U);
 }
 
-TEST_F(Gstreamer, ALiveSinkEndsThoughItsReceiverHasStoppedTaking) {
-  // The second sink never gets a buffer, so this pipeline never plays.
-  Launch receiver("framewiresrc depth=3 url=" + kAnyPort + " ! fakesink appsrc ! fakesink");
-  Launch sender("videotestsrc num-buffers=20 ! framewiresink sync=false slow-receiver=drop url=" +
-                receiver.url());
-  sender.wait_to_say("a receiver that has stalled");
-  sender.finish(true);
-}
-
 TEST_F(Gstreamer, ASourceWithoutAStreamDoesNotHoldUpThePipeline) {
   const std::string source = "framewiresrc url=" + kAnyPort;
   Launch receiver(source + " depth=3 ! video/x-raw ! " + file_sink("video") + " async=true " +

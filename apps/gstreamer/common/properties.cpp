@@ -196,6 +196,12 @@ void Properties::announce_listening_urls(const std::vector<std::string>& urls) {
   g_object_notify(G_OBJECT(element_), "listening-url");
 }
 
-void Properties::announce_statistics() const { g_object_notify(G_OBJECT(element_), "stats"); }
+// Elements end together. Of two threads in a pipeline's deep-notify for one property, GLib drops
+// the second's signal and repeats the first's.
+void Properties::announce_statistics() const {
+  static std::recursive_mutex one_at_a_time;
+  const std::lock_guard lock(one_at_a_time);
+  g_object_notify(G_OBJECT(element_), "stats");
+}
 
 }  // namespace framewire::gst
