@@ -59,8 +59,9 @@ block()
   set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/framewire)
   configure_file(${CMAKE_CURRENT_LIST_DIR}/framewire-config.cmake.in package/framewire-config.cmake
                  @ONLY)
+  # The major version follows the soname. Source that was written for an older one still compiles.
   write_basic_package_version_file(package/framewire-config-version.cmake
-                                   COMPATIBILITY SameMajorVersion)
+                                   COMPATIBILITY AnyNewerVersion)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${destination} COMPONENT core-dev)
   install(EXPORT framewire-core-targets NAMESPACE framewire:: DESTINATION ${destination}
           COMPONENT core-dev)
