@@ -29,7 +29,7 @@ Result<void> build_receiver(graph::Graph& graph, const RecvArguments& arguments)
     FRAMEWIRE_TRY(
         add_sink("record", graph::make_record({.path = arguments.output,
                                                .overwrite = arguments.overwrite,
-                                               .notes_ancillary = link.ancillary.empty()})));
+                                               .ignore_ancillary = !link.ancillary.empty()})));
   }
   if (link.ancillary.empty()) return {};
   return add_sink("anc", graph::make_record({link.ancillary, arguments.overwrite, "riff"}));

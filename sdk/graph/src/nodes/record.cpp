@@ -122,7 +122,7 @@ class RecordNode final : public graph::Node {
       name_ = track.name;
     }
     if (takes(track) || kind_.holds == Holds::one_ancillary) return;
-    if (!options_.notes_ancillary && std::holds_alternative<AncillaryFormat>(track.format)) return;
+    if (options_.ignore_ancillary && std::holds_alternative<AncillaryFormat>(track.format)) return;
     context_->report(LogLevel::info,
                      fmt::format("{} does not hold stream \"{}\"", file_.name(), track.name));
   }

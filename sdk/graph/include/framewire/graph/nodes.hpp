@@ -81,8 +81,8 @@ struct RecordOptions {
   bool overwrite = false;
   /// Such as "nut", for a path that does not end in it.
   std::string extension{};
-  /// Whether to give notice of an ancillary stream that is left out. Another node may record it.
-  bool notes_ancillary = true;
+  /// Leave ancillary tracks out without a notice, as when another node records them.
+  bool ignore_ancillary = false;
 };
 
 FRAMEWIRE_API std::unique_ptr<Node> make_record(RecordOptions options);
