@@ -37,6 +37,8 @@ def run(bench):
     program = bench.program("shm_bench")
     formats = ("1080p60", "4320p60")
     contestants = {name: lambda name=name: json_output(program, name, FRAMES) for name in formats}
+    contestants["wake"] = lambda: json_output(bench.program("tcp_floor"), "copy", 64, FRAMES,
+                                              60)["latency_us"]
     if reason := why_no_ucx():
         bench.skip("UCX", reason)
     else:
@@ -46,3 +48,4 @@ def run(bench):
     for name in formats:
         bench.report(f"{name} median latency", took[name]["p50"], "us", **target)
         bench.report(f"{name} 99th percentile", took[name]["p99"], "us")
+    bench.report("64 bytes to a sleeping bare socket, at the same pace", took["wake"]["p50"], "us")
