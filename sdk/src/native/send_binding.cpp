@@ -121,7 +121,7 @@ bool SendBinding::is_superseded() const {
 Result<Halt> SendBinding::pump(Instant now) {
   if (!current_) {
     // A payload that has started can no longer be dropped, so none starts before it can move.
-    if (!granted_.empty() && !lane_.has_room()) return Halt::lane_full;
+    if (!granted_.empty() && !lane_.wants_payload()) return Halt::lane_full;
     const auto started = start_next(now);
     FRAMEWIRE_TRY(started);
     if (!*started) return Halt::waiting;

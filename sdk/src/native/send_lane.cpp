@@ -12,6 +12,7 @@ namespace {
 constexpr std::uint32_t kStagingBuffers = 4;
 /// Below this, a write of its own for each scrap of a payload costs more than copying them.
 constexpr std::uint64_t kSmallestGatheredWriteBytes = 16384;
+constexpr std::uint64_t kShortQueueBytes = std::uint64_t{512} << 10;
 /// A link that is slower than this counts as stalled.
 constexpr Duration kMostTimePerByte = std::chrono::microseconds(1);
 
@@ -41,6 +42,12 @@ Result<void> SendLane::start() {
 }
 
 bool SendLane::has_room() const noexcept { return added_ + 2 <= oldest() + terms_.window; }
+
+/// Where the kernel queues the bytes, a longer queue here gains nothing. A payload that starts late
+/// gets the slot that came back last, so the receiver copies into two warm buffers, not eight cold.
+bool SendLane::wants_payload() const noexcept {
+  return has_room() && (!capabilities_.lends_pages || unfinished_bytes_ < kShortQueueBytes);
+}
 
 std::uint64_t SendLane::data_capacity_bytes(const probe::PacketHeader& header) const {
   return terms_.max_packet_bytes - terms_.packet_overhead_bytes() - probe::encoded_size(header);
@@ -185,6 +192,7 @@ void SendLane::add_probe_write(RemoteAddress target) {
 
 void SendLane::add(Operation operation) {
   operation.sources = next_holdings().sources;
+  unfinished_bytes_ += operation.total_bytes;
   operation.tag = terms_.wire_number(added_);
   operations_[added_++ % terms_.window] = operation;
 }
@@ -199,6 +207,7 @@ Result<void> SendLane::flush() {
     if (*taken < count) break;
   }
   for (const std::uint64_t finished = path_.finished(lane_); finished_ < finished; ++finished_) {
+    unfinished_bytes_ -= operations_[finished_ % terms_.window].total_bytes;
     Holdings& holdings = holdings_[finished_ % terms_.window];
     holdings.sources.clear();
     holdings.staging.reset();

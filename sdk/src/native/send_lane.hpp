@@ -29,6 +29,8 @@ class SendLane : Pinned {
 
   /// Whether a write and a packet can be added now.
   [[nodiscard]] bool has_room() const noexcept;
+  /// Whether to start on another payload now.
+  [[nodiscard]] bool wants_payload() const noexcept;
   [[nodiscard]] std::uint64_t data_capacity_bytes(const probe::PacketHeader& header) const;
 
   void add_packet(const probe::PacketHeader& header);
@@ -92,6 +94,7 @@ class SendLane : Pinned {
   std::uint64_t posted_ = 0;
   std::uint64_t finished_ = 0;
   std::uint64_t landed_ = 0;
+  std::uint64_t unfinished_bytes_ = 0;
 
   std::uint64_t watched_ = 0;  // The oldest operation, and since when it has been that.
   std::optional<Instant> watched_since_;
