@@ -19,7 +19,6 @@ ENVIRONMENT = {"FI_SOCKETS_PE_WAITTIME": "0"}
 # Its sender gives up with more frames on their way, or if they take 2 s to drain.
 BURST_FRAMES, BURST_BYTES = 8, 42_000_000
 BURST_RATE = 2000
-AUDIO_RATE = 50
 STARTED, FINISHED = "using rate period", "Last expected payload"
 
 
@@ -65,10 +64,11 @@ def burst(program: str, load: Load, frames: int) -> Figures:
         sender, receiver = start_ends(sandbox, program, load, frames, str(BURST_RATE))
         started, cpu_before = await_words(sandbox, sender, STARTED), sandbox.cpu_seconds()
         seconds = (await_delivery(sandbox, sender, receiver) - started).total_seconds()
-        return {"gbps": frames * load.frame_bytes * 8 / seconds / 1e9,
-                "cpu_ms": (sandbox.cpu_seconds() - cpu_before) * 1000 / frames,
-                "peak_mib": sandbox.peak_mib(),
-                "p50_us": latencies(sandbox, receiver, frames)["p50_us"]}
+        figures = {"gbps": frames * load.frame_bytes * 8 / seconds / 1e9,
+                   "cpu_ms": (sandbox.cpu_seconds() - cpu_before) * 1000 / frames,
+                   "peak_mib": sandbox.peak_mib()}
+        latencies(sandbox, receiver, frames)  # Fails unless every frame came.
+        return figures
 
 
 def paced(program: str, load: Load, frames_a_second: float) -> Figures:
@@ -81,12 +81,9 @@ def paced(program: str, load: Load, frames_a_second: float) -> Figures:
 
 
 def measure(program: str, load: Load) -> Figures:
-    if not load.is_video:
-        return paced(program, load, AUDIO_RATE)
-    frames = min(BURST_FRAMES, max(1, BURST_BYTES // load.frame_bytes))
-    figures = burst(program, load, frames)
-    if frames == 1:  # It waited for no other, so its latency stands.
-        return figures
+    if not load.is_video or load.frame_bytes > BURST_BYTES:
+        return {}
+    figures = burst(program, load, min(BURST_FRAMES, BURST_BYTES // load.frame_bytes))
     return figures | paced(program, load, figures["gbps"] * 1e9 / 8 / load.frame_bytes / 1.5)
 
 
@@ -99,7 +96,7 @@ def contestants(_bench: Bench) -> list[Contestant]:
         NAME, Terms.TCP_POLLING, functools.partial(measure, program),
         uneven="Sockets are its path for testing; its fast path is EFA, which is not measured. Its "
                f"throughput is that of a burst of up to {BURST_FRAMES} frames, and its latency "
-               "that of frames paced at two thirds of it, both without a warm-up.",
-        gaps="No figures at full rate for audio: cdi_test only paces, and gives up when it is "
-             f"{BURST_FRAMES} payloads ahead, which is too few to time. No 99th percentile for "
-             "4320p, of which it sends one frame.")]
+               "that of frames paced at two thirds of it, both without a warm-up. It times a frame "
+               "only from the arrival of its first packet.",
+        gaps="None for audio, which is one packet, and of which cdi_test sends too few at once to "
+             "time. None for 4320p, of which it did not deliver one frame in 18 s.")]
