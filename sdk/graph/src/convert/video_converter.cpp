@@ -83,7 +83,8 @@ class VideoConverter final : public Converter {
   Result<Timestamp> convert(const Payload& source, Timestamp timestamp, Buffer& target) override {
     FRAMEWIRE_TRY(check_payload_size(from_, source.size_bytes()));
     if (!target.resize(to_.frame_bytes())) return fail(Errc::io, "a picture outgrew its buffer");
-    if (!scaler_ && !swaps_fields(from_, to_) && planar_form(from_.pixel_format) == to_.pixel_format) {
+    if (!scaler_ && !swaps_fields(from_, to_) &&
+        planar_form(from_.pixel_format) == to_.pixel_format) {
       FRAMEWIRE_TRY(unpack_pixels(source.segments(), from_, planes_of(to_, target.bytes().data())));
       return timestamp;
     }
@@ -180,8 +181,8 @@ Result<std::unique_ptr<Converter>> make_converter(const VideoFormat& from, const
   }
   if (from.color.range == Range::unspecified) source.full_range = target.full_range;
   const bool same_lines = from.scan == to.scan || av::to_av(from.pixel_format) != AV_PIX_FMT_NONE;
-  if (source == target && from.pixel_format == to.pixel_format && from.stride_bytes == to.stride_bytes &&
-      same_lines && !swaps_fields(from, to)) {
+  if (source == target && from.pixel_format == to.pixel_format &&
+      from.stride_bytes == to.stride_bytes && same_lines && !swaps_fields(from, to)) {
     return std::unique_ptr<Converter>();
   }
   auto converter = std::make_unique<VideoConverter>(from, to);
