@@ -108,11 +108,43 @@ TEST(Assist, NeitherJoinsNorWaitsForALoopThatIsAtWork) {
   running.chore->steps.wait(steps);
 }
 
-TEST(Assist, AnOwnerIsNotDroppedWithinASuccessfulSend) {
-  const std::string nobody = "shm://nobody-" + std::to_string(::getpid());
-  Sender sender = must(Sender::open(must(Engine::create()), {.to = {nobody}}));
+/// Has no receiver, and so drops each payload in the step that takes it.
+struct DroppingStream {
+  Sender sender = must(
+      Sender::open(must(Engine::create()), {.to = {"shm://nobody-" + std::to_string(::getpid())}}));
   Stream stream = must(sender.add_stream(
       {.name = "raw", .format = RawFormat{8}, .slow_receiver = SlowReceiver::drop}));
+};
+
+TEST(Assist, ARelayedPayloadsOwnerIsNotDroppedWithinItsSend) {
+  std::promise<std::thread::id> dropped_on;
+  std::vector<std::byte> memory;
+  const auto allocate = [&](std::uint64_t bytes) -> Result<UserMemory> {
+    memory.resize(bytes);
+    return UserMemory{memory, MemoryOwner(memory.data(), [&](const void* /*bytes*/) {
+                        dropped_on.set_value(std::this_thread::get_id());
+                      })};
+  };
+  DroppingStream relay;
+  Payload payload;
+  {
+    Receiver receiver =
+        must(Receiver::open(must(Engine::create()), {.from = {"tcp://127.0.0.1:0"},
+                                                     .connection = patient_connection(),
+                                                     .intake = {.allocate = allocate}}));
+    Sender sender =
+        must(Sender::open(must(Engine::create()), {.to = {receiver.listening_urls().at(0)},
+                                                   .connection = patient_connection()}));
+    Stream stream = must(sender.add_stream({.name = "raw", .format = RawFormat{8}}));
+    send_filled(stream, 0);
+    payload = expect_payload(receiver, 0).payload;
+  }
+  must(relay.stream.send(std::move(payload)));
+  EXPECT_NE(dropped_on.get_future().get(), std::this_thread::get_id());
+}
+
+TEST(Assist, AnOwnerIsNotDroppedWithinASuccessfulSend) {
+  auto [sender, stream] = DroppingStream();
   const std::array<std::byte, 8> bytes{};
   const std::array segments{Segment(bytes)};
   for (int count = 0; count < 50; ++count) {

@@ -43,7 +43,11 @@ struct Block {
   void hold(std::span<const Segment> list, MemoryOwner list_owner);
 
   /// Memory of the application's is its own to reuse, and is never lent.
-  void retire() noexcept { retired = holds_own_memory() && region->backing != Backing::user; }
+  void retire() noexcept { retired = is_the_librarys(); }
+
+  [[nodiscard]] bool is_the_librarys() const noexcept {
+    return holds_own_memory() && region->backing != Backing::user;
+  }
 
   /// Whether the payload lies in the block's own memory.
   [[nodiscard]] bool holds_own_memory() const noexcept {

@@ -109,10 +109,12 @@ Result<void> BlockPool::renew(Block& block) {
   return {};
 }
 
-/// All at once, since each region of shared memory takes a descriptor.
+/// Small blocks go together, since each region of shared memory takes a descriptor. A large one
+/// goes alone, since such a region is freed only as a whole.
 Result<void> BlockPool::replace_retired() {
   std::vector<Block*> retired;
-  std::copy_if(free_.begin(), free_.end(), std::back_inserter(retired),
+  const auto first = shape_.bytes < kLargeBlockBytes ? free_.begin() : free_.end() - 1;
+  std::copy_if(first, free_.end(), std::back_inserter(retired),
                [](const Block* block) { return block->retired.load(); });
   auto region =
       Region::map(retired.size() * shape_.stride_bytes(), backing_, shape_.alignment_bytes);

@@ -139,12 +139,10 @@ Result<SendLane::Written> SendLane::add_write(RemoteAddress target, const Cargo&
     return add_staged_write(target, cargo);
   }
   cargo.reader = reader;
-  const bool lendable =
-      cargo.block.holds_own_memory() && cargo.block.region->backing != Backing::user;
   add({.kind = Operation::Kind::write,
        .total_bytes = *gathered,
        .target = target,
-       .lendable = lendable});
+       .lendable = cargo.block.is_the_librarys()});
   return Written{*gathered, std::nullopt};
 }
 

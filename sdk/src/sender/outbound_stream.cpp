@@ -125,8 +125,8 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
     FRAMEWIRE_TRY(check_payload(*block, options, sliced));
   }
 
-  if (block->owner) sponsor_->has_had_owners = true;
-  if (!sponsor_->has_had_owners) assist.emplace(*loop_);
+  if (!block->is_the_librarys()) sponsor_->has_had_user_memory = true;
+  if (!sponsor_->has_had_user_memory) assist.emplace(*loop_);
   Parcel& parcel = requests_.parcels.emplace_back();
   parcel.block = std::move(block);
   parcel.revision = requests_.revision;
@@ -232,6 +232,8 @@ void OutboundStream::detach(bool lost) {
 
 void OutboundStream::collect(StreamRequests& requests) {
   const std::lock_guard lock(mutex_);
+  // Another thread may have sent the first such payload since this assist began.
+  if (Assist::is_active() && sponsor_->has_had_user_memory) return ready_->add(traits_.id);
   attention_called_ = false;
   requests.parcels.swap(requests_.parcels);
   requests.slices.swap(requests_.slices);

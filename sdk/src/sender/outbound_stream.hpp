@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -33,9 +34,9 @@ class StreamSponsor {
   /// Fails while completion events pile up unread.
   [[nodiscard]] virtual Result<void> check_backlog() const = 0;
 
-  /// Set once a payload has come with an owner. Its deleter might want a lock that the application
-  /// holds around a send call, so such calls do none of the I/O thread's work.
-  mutable std::atomic<bool> has_had_owners = false;
+  /// Set once a payload has lain in the application's memory. Its owner's deleter might want a lock
+  /// that the application holds around a send call, so such calls do none of the I/O thread's work.
+  mutable std::atomic<bool> has_had_user_memory = false;
 
  protected:
   ~StreamSponsor() = default;
