@@ -19,14 +19,13 @@ namespace framewire::test {
 class Wiretap {
  public:
   /// If it `forges`, a lane's second large write leaves out a zero, which a new buffer holds
-  /// anyway, and spends that byte on the write before it. The bytes that are written add up as they
-  /// did.
+  /// anyway, and spends that byte on the write before it. So the byte counts still add up.
   explicit Wiretap(const std::string& target, bool forges = false)
       : acceptor_([this, target, forges] {
           for (RawSocket near = listener_.accept(); near.get() >= 0; near = listener_.accept()) {
             const RawSocket& from = sockets_.emplace_back(std::move(near));
             const RawSocket& to = sockets_.emplace_back(RawSocket::dial(target));
-            relays_.emplace_back([&] {
+            relays_.emplace_back([&, forges] {
               if (forges) forge(from, to);
               relay(from, to);
             });
