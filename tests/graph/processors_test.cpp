@@ -65,7 +65,7 @@ class Processors : public GraphTest {
     for (const char* name : {"main", "backup"}) {
       const auto output = std::make_shared<TrackRef>();
       const auto on_frame = [output](Context& context, graph::Input, const Frame& frame) {
-        context.emit({*output, frame.payload.share(), frame.timestamp});
+        context.emit_frame({*output, frame.payload.share(), frame.timestamp});
         return Result<void>();
       };
       const auto on_track = [output](Context& context, const TrackRef&, TrackChange change) {
@@ -112,7 +112,7 @@ TEST_F(Processors, ConvertPassesWhatFitsByReference) {
   add("source", {.run = [&](Context& context) {
         const Frame frame = tiny_frame(context.add_track({.name = "video", .format = kTiny}), 0s);
         sent = frame.payload.bytes().data();
-        context.emit(frame);
+        context.emit_frame(frame);
         return Result<void>();
       }});
   must(graph.add("convert", graph::make_convert({.pixel_format = kTiny.pixel_format})));
@@ -130,9 +130,9 @@ TEST_F(Processors, ConvertPassesWhatFitsByReference) {
 TEST_F(Processors, DelayHoldsFramesAndStallsInOrder) {
   add("source", {.run = [&](Context& context) {
         const auto track = context.add_track({.name = "video", .format = kTiny});
-        context.emit(tiny_frame(track, 0ms));
+        context.emit_frame(tiny_frame(track, 0ms));
         context.stall_track(track, "cut");
-        context.emit(tiny_frame(track, 20ms));
+        context.emit_frame(tiny_frame(track, 20ms));
         return Result<void>();
       }});
   must(graph.add("delay", graph::make_delay({.frames = 5, .shift_timestamps = true})));
@@ -149,7 +149,7 @@ TEST_F(Processors, DelayPinsNoBufferAndDrainsAtOnceWhenStopped) {
         const auto track = context.add_track({.name = "video", .format = kTiny});
         const Pool pool = must(Pool::create({.buffer_bytes = kTiny.frame_bytes(), .depth = 1}));
         for (const auto time : {0ms, 20ms, 40ms}) {
-          context.emit({track, Payload(must(pool.loan())), Timestamp(time)});
+          context.emit_frame({track, Payload(must(pool.loan())), Timestamp(time)});
         }
         graph.stop();
         return {};
@@ -165,13 +165,13 @@ TEST_F(Processors, DelayPinsNoBufferAndDrainsAtOnceWhenStopped) {
 
 TEST_F(Processors, FailoverSwitchesAndReturnsWithoutRepeatingAFrame) {
   fail_over([](Context& context, const TrackRef& main, const TrackRef& backup) {
-    context.emit(tiny_frame(backup, 1ms));
-    context.emit(tiny_frame(main, 20ms));
+    context.emit_frame(tiny_frame(backup, 1ms));
+    context.emit_frame(tiny_frame(main, 20ms));
     context.stall_track(main, "cut");
-    context.emit(tiny_frame(backup, 20ms));
-    context.emit(tiny_frame(backup, 41ms));
-    context.emit(tiny_frame(main, 60ms));
-    context.emit(tiny_frame(backup, 61ms));
+    context.emit_frame(tiny_frame(backup, 20ms));
+    context.emit_frame(tiny_frame(backup, 41ms));
+    context.emit_frame(tiny_frame(main, 60ms));
+    context.emit_frame(tiny_frame(backup, 61ms));
   });
   EXPECT_EQ(heard, "added 20 changed 41 changed 60 ended ");
   EXPECT_EQ(graph.status().nodes[1].active_input, 0U);
@@ -179,12 +179,12 @@ TEST_F(Processors, FailoverSwitchesAndReturnsWithoutRepeatingAFrame) {
 
 TEST_F(Processors, FailoverStallsOnlyWithoutInputsAndStartsAnewOnAnotherClock) {
   fail_over([](Context& context, const TrackRef& main, const TrackRef& backup) {
-    context.emit(tiny_frame(main, 9000s));
-    context.emit(tiny_frame(backup, 1ms));
+    context.emit_frame(tiny_frame(main, 9000s));
+    context.emit_frame(tiny_frame(backup, 1ms));
     context.stall_track(main, "cut");
-    context.emit(tiny_frame(backup, 21ms));
+    context.emit_frame(tiny_frame(backup, 21ms));
     context.stall_track(backup, "cut");
-    context.emit(tiny_frame(backup, 41ms));
+    context.emit_frame(tiny_frame(backup, 41ms));
   });
   EXPECT_EQ(heard, "added 9000000 ended added 21 stalled resumed 41 ended ");
 }

@@ -52,10 +52,10 @@ TEST_F(Runtime, AStallShowsDownstreamWithItsCauseUntilTheNextFrame) {
   std::vector<TrackChange> changes;
   add("source", {.run = [](graph::Context& context) {
         const auto track = context.add_track({.name = "data"});
-        context.emit({track});
+        context.emit_frame({track});
         context.stall_track(track, "the cable is out");
         context.stall_track(track, "the cable is out");
-        context.emit({track});
+        context.emit_frame({track});
         return Result<void>();
       }});
   add("sink", {.on_track = [&](auto&, auto&, TrackChange change) { changes.push_back(change); }});
@@ -109,7 +109,7 @@ TEST_F(Runtime, AFailureStopsTheGraphAndEveryNodeStillFinishes) {
 TEST_F(Runtime, PassingOnAnInputsTrackFailsThatNodeAndNotItsConsumer) {
   must(graph.add("pattern", graph::make_pattern(few_small_frames(3))));
   add("filter", {.on_frame = [](graph::Context& context, auto, const Frame& frame) {
-        context.emit(frame);
+        context.emit_frame(frame);
         return Result<void>();
       }});
   must(graph.add("delay", graph::make_delay({})));

@@ -24,7 +24,7 @@ class Signals : public GraphTest {
           std::vector bytes(frame.payload.bytes().begin(), frame.payload.bytes().end());
           const Segment whole(bytes);
           for (int times = tamper(bytes, number++); times > 0; --times) {
-            context.emit({track, Payload::wrap({&whole, 1}, {}), frame.timestamp});
+            context.emit_frame({track, Payload::wrap({&whole, 1}, {}), frame.timestamp});
           }
           return Result<void>();
         }});

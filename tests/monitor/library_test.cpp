@@ -20,7 +20,7 @@ TEST_F(MonitorLibrary, LeavesTheApplicationsTapAlone) {
   std::latch watched(1);
   add("source", {.run = [&watched](graph::Context& context) {
         watched.wait();
-        context.emit({context.add_track({.name = "data"})});
+        context.emit_frame({context.add_track({.name = "data"})});
         return Result<void>();
       }});
   int frames = 0;

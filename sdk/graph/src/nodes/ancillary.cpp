@@ -64,7 +64,7 @@ class AncillaryNode final : public graph::Node {
     }
     graph::Frame passed = frame.share();
     passed.track = passed_.at(frame.track->id);
-    context_->emit(passed);
+    context_->emit_frame(passed);
     return {};
   }
 
@@ -97,7 +97,7 @@ class AncillaryNode final : public graph::Node {
       return fail(Errc::io, "\"{}\" has changed while it was playing", options_.path);
     }
     std::copy((*payload)->begin(), (*payload)->end(), buffer->bytes().begin());
-    context_->emit({ancillary_, Payload(std::move(*buffer)), timestamp});
+    context_->emit_frame({ancillary_, Payload(std::move(*buffer)), timestamp});
     return {};
   }
 

@@ -55,9 +55,9 @@ class BarsNode final : public Generator {
     FRAMEWIRE_TRY(buffer);
     if (*buffer && count > 0 && buffer->resize(count * audio.sample_frame_bytes())) {
       tone::fill(buffer->bytes(), tick.timestamp);
-      context().emit({audio_, Payload(std::move(*buffer)), tick.timestamp});
+      context().emit_frame({audio_, Payload(std::move(*buffer)), tick.timestamp});
     }
-    context().emit(picture);
+    context().emit_frame(picture);
     return {};
   }
 

@@ -77,7 +77,7 @@ class ConvertNode final : public graph::Node {
     if (conversion.converter) return convert(conversion, frame);
     graph::Frame passed = frame.share();
     passed.track = conversion.output;
-    context_->emit(passed);
+    context_->emit_frame(passed);
     return {};
   }
 
@@ -111,8 +111,8 @@ class ConvertNode final : public graph::Node {
     const auto timestamp = conversion.converter->convert(frame.payload, frame.timestamp, *buffer);
     FRAMEWIRE_TRY(timestamp);
     if (buffer->bytes().empty()) return {};
-    context_->emit({conversion.output, Payload(std::move(*buffer)), *timestamp, frame.metadata,
-                    frame.lost_before});
+    context_->emit_frame({conversion.output, Payload(std::move(*buffer)), *timestamp,
+                          frame.metadata, frame.lost_before});
     return {};
   }
 

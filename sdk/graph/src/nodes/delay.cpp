@@ -139,7 +139,7 @@ class DelayNode final : public graph::Node {
     graph::TrackRef& output = outputs_[input];
     if (!held.change) {
       held.frame.track = output;
-      context_->emit(held.frame);
+      context_->emit_frame(held.frame);
     } else if (held.change == graph::TrackChange::added) {
       output = context_->add_track(*held.frame.track);
     } else if (held.change == graph::TrackChange::changed) {

@@ -156,7 +156,7 @@ class FailoverNode final : public graph::Node {
     output.passed_at = time;
     graph::Frame passed = frame.share();
     passed.track = output.track;
-    context_->emit(passed);
+    context_->emit_frame(passed);
   }
 
   /// Fits the output to a frame of another track. Returns false if its time has been on air.

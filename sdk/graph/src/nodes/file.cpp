@@ -135,7 +135,7 @@ class FileNode final : public graph::Node {
       changed.format = frame.format;
       track = context_->change_track(std::move(changed));
     }
-    context_->emit({track, std::move(frame.payload), Timestamp(frame.time + shift_)});
+    context_->emit_frame({track, std::move(frame.payload), Timestamp(frame.time + shift_)});
     limit_.count(*track);
     end_ = std::max(start_ ? end_ : frame.time, frame.time + frame.length);
     if (!start_) start_ = frame.time;

@@ -32,7 +32,7 @@ class PatternNode final : public Generator {
   }
 
   Result<void> emit(const graph::Frame& picture, const Tick& /*tick*/) override {
-    context().emit(picture);
+    context().emit_frame(picture);
     recent_[emitted_++ % recent_.size()] = picture.payload.share();
     return {};
   }

@@ -179,7 +179,7 @@ class ReceiveNode final : public graph::Node {
     tally_.count(inbound.row, arrival, handled_at_);
     const graph::Frame frame{inbound.track, std::move(arrival.payload), arrival.timestamp,
                              arrival.metadata, std::exchange(inbound.lost, 0)};
-    context_->emit(frame);
+    context_->emit_frame(frame);
     inbound.coverage.note(frame);
     limit_.count(*inbound.track);
     if (!last_frame_ && limit_.reached()) last_frame_ = {inbound.coverage, now()};

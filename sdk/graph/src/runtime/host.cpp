@@ -110,7 +110,7 @@ void NodeHost::end_track(const TrackRef& track) {
   announce(track, TrackChange::ended);
 }
 
-void NodeHost::emit(const graph::Frame& frame) {
+void NodeHost::emit_frame(const graph::Frame& frame) {
   if (!owns(frame.track.get())) return;
   if (state_.flowed(frame.track->id)) announce(frame.track, TrackChange::resumed);
   for (Edge* edge : edges_) {

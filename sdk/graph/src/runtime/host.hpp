@@ -53,7 +53,7 @@ class NodeHost final : public graph::Context {
   graph::TrackRef change_track(graph::Track track) override;
   void stall_track(const graph::TrackRef& track, std::string_view cause) override;
   void end_track(const graph::TrackRef& track) override;
-  void emit(const graph::Frame& frame) override;
+  void emit_frame(const graph::Frame& frame) override;
   bool wait_for_consumers() override;
   [[nodiscard]] bool consumers_may_block() const noexcept override { return consumers_block_; }
   [[nodiscard]] bool stopping() const noexcept override { return control_.stopping(); }

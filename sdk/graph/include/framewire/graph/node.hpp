@@ -29,7 +29,7 @@ class FRAMEWIRE_API Context {
   virtual void end_track(const TrackRef& track) = 0;
   /// Allocates and copies nothing. The frame's track must be one that this node has added and not
   /// ended, even for a frame that it only passes on; any other fails the node.
-  virtual void emit(const Frame& frame) = 0;
+  virtual void emit_frame(const Frame& frame) = 0;
 
   /// Waits until every node downstream is ready. A source calls it between adding its tracks and
   /// starting its clock. Returns false if the graph is stopping.
