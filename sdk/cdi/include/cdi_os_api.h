@@ -74,7 +74,7 @@ CDI_INTERFACE bool CdiOsSignalReadState(CdiSignalType signal);
 CDI_INTERFACE bool CdiOsSignalWait(CdiSignalType signal, uint32_t timeout_ms, bool* timed_out);
 /// `index`, which may be NULL, receives that of the first signal that is set, or 1 with
 /// `wait_all`, or CDI_OS_SIG_TIMEOUT.
-CDI_INTERFACE bool CdiOsSignalsWait(CdiSignalType* signals, uint8_t count, bool wait_all,
+CDI_INTERFACE bool CdiOsSignalsWait(CdiSignalType* awaited, uint8_t count, bool wait_all,
                                     uint32_t timeout_ms, uint32_t* index);
 
 #define CDI_THREAD int

@@ -16,6 +16,10 @@
 #include "framewire/result.hpp"
 #include "framewire/statistics.hpp"
 
+// Xlib makes this name a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace framewire {
 
 namespace detail {
@@ -41,7 +45,8 @@ struct StreamIntake {
   /// Report the lines of a sliced frame as they land.
   bool slices = false;
   /// Supplies the application's own memory, of at least `bytes`, to receive into. It is asked
-  /// again for each connection and format; an error declines the stream.
+  /// again for each connection and format. An error declines the stream: for want of memory, or
+  /// with Errc::refused for the reason that its message gives the sender.
   std::function<Result<UserMemory>(std::uint64_t bytes)> allocate{};
 };
 
@@ -111,3 +116,5 @@ class FRAMEWIRE_API Receiver {
 };
 
 }  // namespace framewire
+
+#pragma pop_macro("Status")

@@ -17,6 +17,10 @@
 #include "framewire/statistics.hpp"
 #include "framewire/stream.hpp"
 
+// Xlib makes this name a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace framewire {
 
 namespace detail {
@@ -141,3 +145,5 @@ class FRAMEWIRE_API Sender {
 };
 
 }  // namespace framewire
+
+#pragma pop_macro("Status")

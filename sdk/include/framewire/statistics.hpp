@@ -11,6 +11,10 @@
 #include "framewire/stream_info.hpp"
 #include "framewire/time.hpp"
 
+// Xlib makes this name a macro.
+#pragma push_macro("Status")
+#undef Status
+
 namespace framewire {
 
 /// Why a payload did not reach a receiver's application.
@@ -73,7 +77,7 @@ struct StreamStatus {
 };
 
 /// A snapshot of a sender or receiver. It keeps the latest 64 departed peers, and the latest 256
-/// ended streams of each peer.
+/// ended streams of each peer. After Xlib's headers, hold it as `auto`.
 struct Status {
   std::vector<PeerStatus> peers{};
   std::vector<StreamStatus> streams{};
@@ -85,3 +89,5 @@ struct Status {
 };
 
 }  // namespace framewire
+
+#pragma pop_macro("Status")

@@ -96,6 +96,7 @@ Result<std::shared_ptr<BlockPool>> Admission::make_pool(BlockShape shape,
   const std::uint64_t needed = depth * shape.stride_bytes() + shape.alignment_bytes;
   auto memory = intake_->allocate(needed);
   if (!memory) {
+    if (memory.error().code() == Errc::refused) return memory.error();
     return fail(Errc::unavailable, "the application has no memory for it: {}",
                 memory.error().message());
   }

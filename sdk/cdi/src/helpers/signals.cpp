@@ -97,12 +97,12 @@ bool CdiOsSignalWait(CdiSignalType signal, uint32_t timeout_ms, bool* timed_out)
   return worked;
 }
 
-bool CdiOsSignalsWait(CdiSignalType* signals, uint8_t count, bool wait_all, uint32_t timeout_ms,
+bool CdiOsSignalsWait(CdiSignalType* awaited, uint8_t count, bool wait_all, uint32_t timeout_ms,
                       uint32_t* index) {
-  if (signals == nullptr || count == 0 || count > CDI_MAX_WAIT_MULTIPLE) return false;
-  if (std::find(signals, signals + count, nullptr) != signals + count) return false;
+  if (awaited == nullptr || count == 0 || count > CDI_MAX_WAIT_MULTIPLE) return false;
+  if (std::find(awaited, awaited + count, nullptr) != awaited + count) return false;
   const auto first =
-      api::await_signals({signals, count}, wait_all, api::deadline_after(timeout_ms));
+      api::await_signals({awaited, count}, wait_all, api::deadline_after(timeout_ms));
   if (index == nullptr) return true;
   *index = wait_all && first ? 1 : static_cast<uint32_t>(first.value_or(CDI_OS_SIG_TIMEOUT));
   return true;
