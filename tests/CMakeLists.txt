@@ -21,6 +21,8 @@ add_library(framewire_test_payloads STATIC support/test_payloads.cpp)
 framewire_warnings(framewire_test_payloads)
 target_include_directories(framewire_test_payloads PUBLIC . ${PROJECT_SOURCE_DIR}/sdk/include)
 
+add_subdirectory(soft_efa)
+
 add_subdirectory(conformance)
 add_subdirectory(core)
 add_subdirectory(simulation)

@@ -12,7 +12,7 @@ inline std::string libfabric2_path() {
 }
 
 inline constexpr const char* kNoLibfabric2 =
-    "FRAMEWIRE_TEST_LIBFABRIC2 is not set to the path that scripts/fetch-libfabric2 prints";
+    "FRAMEWIRE_TEST_LIBFABRIC2 is not set to the path that scripts/fetch-libfabric newest prints";
 
 /// The address is the guest's own, so this is only for where FRAMEWIRE_RDMA_GUEST is set.
 inline constexpr const char* kVerbsInGuest = "fabric://192.0.2.1:0?provider=verbs;ofi_rxm";
