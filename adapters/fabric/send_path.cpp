@@ -39,7 +39,10 @@ class FabricSendPath final : public LinkedPath<SendPath> {
     for (std::size_t index = 0; index < count; ++index) {
       const Operation& operation = operations[index];
       auto& entry = outbox.entry(outbox.posted);
-      const bool more_follow = index + 1 < count && (index + 1) % kLongestBatch != 0;
+      // The efa provider replays a write that has waited for its handshake with the same flags, and
+      // would never ring the doorbell.
+      const bool more_follow = operation.kind == Operation::Kind::packet && index + 1 < count &&
+                               (index + 1) % kLongestBatch != 0;
       const Result<bool> taken = start(lane, operation, &entry.context, more_follow);
       FRAMEWIRE_TRY(taken);
       outbox.refused = !*taken;

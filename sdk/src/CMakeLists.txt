@@ -19,6 +19,7 @@ target_sources(framewire_internal PRIVATE
   engine/diagnostics.cpp
   engine/engine_core.cpp
   io/assist.cpp
+  io/background.cpp
   io/loop.cpp
   memory/block_pool.cpp
   memory/payload.cpp

@@ -7,6 +7,7 @@
 
 #include "base/logger.hpp"
 #include "connection/host.hpp"
+#include "io/background.hpp"
 #include "io/worker.hpp"
 #include "net/network.hpp"
 #include "net/url.hpp"
@@ -16,6 +17,7 @@ namespace framewire::detail {
 /// The sender or receiver that a port is opened for. What it refers to outlives the port.
 struct PortContext {
   Loop& loop;
+  Background& background;
   const Logger& logger;
   Network& network;
   const ConnectionOptions& options;

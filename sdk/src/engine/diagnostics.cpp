@@ -9,7 +9,7 @@
 #include "base/random.hpp"
 #include "base/waiting.hpp"
 #include "connection/leaving_ports.hpp"
-#include "engine/engine_core.hpp"
+#include "engine/resident.hpp"
 #include "native/native_kind.hpp"
 #include "probe/handshake.hpp"
 
@@ -94,7 +94,8 @@ Result<std::vector<StageReport>> diagnose_peer(const Engine& engine, std::string
   }
 
   detail::Loop& loop = core.next_loop();
-  const detail::PortContext context{loop, core.logger(), core.network(), settings,
+  detail::Background background = core.make_background();
+  const detail::PortContext context{loop, background, core.logger(), core.network(), settings,
                                     detail::random_bits()};
   StageLog log;
   std::optional<Result<std::unique_ptr<detail::Port>>> port;
@@ -108,6 +109,7 @@ Result<std::vector<StageReport>> diagnose_peer(const Engine& engine, std::string
   loop.call([&] { leaving.emplace(loop).add({planned->plan, *std::move(*port)}); });
   leaving->wait();
   loop.call([&] { leaving.reset(); });
+  background.wait_until(loop.now() + detail::kLongestClose);
   return reports;
 }
 

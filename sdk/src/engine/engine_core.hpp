@@ -17,6 +17,7 @@ struct Platform {
   std::unique_ptr<Network> network;
   /// Null for the real clock and real threads.
   const Instant* virtual_clock = nullptr;
+  Background::Scheduler background{};
 };
 
 /// A URL that is ready to be opened.
@@ -40,6 +41,7 @@ class EngineCore : Pinned {
   /// Each of the loops in turn.
   Loop& next_loop() { return *loops_[next_loop_++ % loops_.size()]; }
 
+  [[nodiscard]] Background make_background() const { return Background(platform_.background); }
   [[nodiscard]] const Logger& logger() const noexcept { return logger_; }
   [[nodiscard]] Network& network() const noexcept { return *platform_.network; }
   [[nodiscard]] const Adapters& adapters() const noexcept { return platform_.adapters; }

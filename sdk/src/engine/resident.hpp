@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,19 +10,22 @@
 
 namespace framewire::detail {
 
+/// Closing waits this long, all told, for a device to let go. It has promised to take under 1 s.
+inline constexpr Duration kLongestClose = std::chrono::milliseconds(900);
+
 /// The part of a sender or receiver that lives on an I/O thread, as other threads reach it.
 template <typename Inside>
 class Resident : Pinned {
  public:
   explicit Resident(std::shared_ptr<EngineCore> engine)
-      : engine_(std::move(engine)), loop_(engine_->next_loop()) {}
+      : engine_(std::move(engine)), loop_(engine_->next_loop()), background_(engine_->make_background()) {}
 
   [[nodiscard]] EngineCore& engine() const noexcept { return *engine_; }
   [[nodiscard]] Loop& loop() const noexcept { return loop_; }
 
   template <typename... Args>
   void start(Args&... args) {
-    loop_.call([&] { inside_ = std::make_shared<Inside>(*engine_, loop_, args...); });
+    loop_.call([&] { inside_ = std::make_shared<Inside>(*engine_, loop_, background_, args...); });
   }
 
   /// Runs `task` on the loop, unless the inside is leaving or gone.
@@ -47,29 +51,35 @@ class Resident : Pinned {
   }
 
   /// Says goodbye and destroys the inside, then runs `last` on the loop. Any number of threads
-  /// may do so at once; none returns before it is done.
+  /// may do so at once; none returns before it is done. `began` is when the caller began to close.
   template <typename Last>
-  void stop(Last last) {
+  void stop(Instant began, Last last) {
     std::shared_ptr<Inside> leaving;
     loop_.call([&] {
       if (inside_ && !std::exchange(leaving_, true)) inside_->leave();
       leaving = inside_;
     });
     if (leaving) leaving->leaving_ports().wait();
+    Instant deadline;
     loop_.call([&] {
       if (inside_) last_status_ = inside_->status();
       inside_.reset();
       leaving.reset();
+      closed_by_ = std::min(closed_by_, began + kLongestClose);
+      deadline = closed_by_;
       last();
     });
+    background_.wait_until(deadline);
   }
 
  private:
   std::shared_ptr<EngineCore> engine_;
   Loop& loop_;
+  Background background_;
   // These belong to the loop.
   std::shared_ptr<Inside> inside_;
   bool leaving_ = false;
+  Instant closed_by_ = kNever;
   Status last_status_;
 };
 

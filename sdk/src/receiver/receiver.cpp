@@ -89,7 +89,7 @@ void Receiver::close() noexcept {
   if (!core_) return;
   // A callback that runs below may destroy this handle.
   const auto core = core_;
-  core->resident.stop([&] { core->desk.close(); });
+  core->resident.stop(core->resident.loop().now(), [&] { core->desk.close(); });
 }
 
 }  // namespace framewire

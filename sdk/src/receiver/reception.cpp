@@ -15,10 +15,11 @@ constexpr std::size_t kMostNoticesForNewcomers = std::size_t{1} << 20;
 
 }  // namespace
 
-Reception::Reception(EngineCore& engine, Loop& loop, ReceiverDesk& desk)
+Reception::Reception(EngineCore& engine, Loop& loop, Background& background, ReceiverDesk& desk)
     : commons_{desk, loop, engine.logger(), {desk.options.limits.pool_bytes}},
       notifier_(desk),
       context_{.loop = loop,
+               .background = background,
                .logger = engine.logger(),
                .network = engine.network(),
                .options = desk.options.connection,

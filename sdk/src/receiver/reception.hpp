@@ -11,7 +11,7 @@ namespace framewire::detail {
 /// A receiver on its I/O thread: its ports, and the senders that have come in by them.
 class Reception : Pinned {
  public:
-  Reception(EngineCore& engine, Loop& loop, ReceiverDesk& desk);
+  Reception(EngineCore& engine, Loop& loop, Background& background, ReceiverDesk& desk);
 
   Result<void> open(const PlannedUrl& url);
   Result<void> send_message(PeerId sender, std::span<const std::byte> bytes);

@@ -6,10 +6,10 @@
 
 namespace framewire::detail {
 
-Dispatcher::Dispatcher(EngineCore& engine, Loop& loop, SenderDesk& desk)
+Dispatcher::Dispatcher(EngineCore& engine, Loop& loop, Background& background, SenderDesk& desk)
     : Worker(loop),
       desk_(desk),
-      context_{loop, engine.logger(), engine.network(), desk.options().connection},
+      context_{loop, background, engine.logger(), engine.network(), desk.options().connection},
       leaving_(loop) {
   if (desk.options().on_event) desk.events().deliver_to(loop, desk.options().on_event);
 }

@@ -13,7 +13,7 @@ namespace framewire::detail {
 /// A sender on its I/O thread: it joins each of its streams to each of its destinations.
 class Dispatcher final : public Worker, OutletOwner, FanOutOwner {
  public:
-  Dispatcher(EngineCore& engine, Loop& loop, SenderDesk& desk);
+  Dispatcher(EngineCore& engine, Loop& loop, Background& background, SenderDesk& desk);
 
   Result<std::shared_ptr<OutboundStream>> add_stream(const StreamOptions& options);
   Result<PeerId> add_destination(const std::vector<PlannedUrl>& urls);

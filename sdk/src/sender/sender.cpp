@@ -113,8 +113,9 @@ void Sender::close() noexcept {
   if (!core_) return;
   // A callback that runs below may destroy this handle.
   const auto core = core_;
+  const Instant began = core->resident.loop().now();
   if (core->resident.loop().can_be_waited_for()) static_cast<void>(flush(detail::kDrainTime));
-  core->resident.stop([&] { core->desk.events().close(); });
+  core->resident.stop(began, [&] { core->desk.events().close(); });
 }
 
 }  // namespace framewire
