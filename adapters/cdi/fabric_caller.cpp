@@ -43,20 +43,23 @@ class FabricCaller final : public Caller {
     if (packet->command == wire::Command::reset) {
       close({ConnectionState::disconnected, std::string(describe(wire::Failure::reset))});
       is_attempting_ = true;
+      is_unreachable_ = false;
     }
     handshake_.on_packet(*packet, now);
     send_replies(lobby_.socket);
   }
 
-  void on_unreachable() override { handshake_.fail(wire::Failure::unreachable); }
+  void on_unreachable() override { is_unreachable_ = true; }
 
   Instant step(Instant now) override {
     const Result<Instant> due = advance(now);
     if (!due) {
       handshake_.fail(wire::Failure::data_path);
-      end(std::string(due.error().message()));
+      end(departure_for(due.error()));
     } else if (is_gone()) {
-      end(lobby_.settings.explain(handshake_.failure(), handshake_.version()));
+      end({ConnectionState::disconnected,
+           lobby_.settings.explain(handshake_.failure(), handshake_.version(),
+                                   silence_timeout_of(lobby_.options))});
     }
     send_replies(lobby_.socket);
     return due ? std::min(*due, handshake_.next_deadline()) : kNever;
@@ -90,11 +93,16 @@ class FabricCaller final : public Caller {
       FRAMEWIRE_TRY(open(now));
     }
     Result<Instant> due = reader_ ? read(now) : kNever;
+    // What a sender that has closed was told had arrived may still wait in the provider.
+    if (is_unreachable_ && !(collector_ && (data_at_ == now || is_held_up()))) {
+      handshake_.fail(wire::Failure::unreachable);
+    }
     handshake_.on_timer(now);
     return due;
   }
 
   Result<void> open(Instant now) {
+    FRAMEWIRE_TRY(lobby_.settings.check_peer(handshake_.version()));
     FRAMEWIRE_TRY(lobby_.host.admit(peer_at(source_)));
     auto opened = lobby_.settings.provider->open_reader(without_port(local_));
     FRAMEWIRE_TRY(opened);
@@ -145,12 +153,12 @@ class FabricCaller final : public Caller {
     return {};
   }
 
-  void end(const std::string& reason) {
+  void end(const Departure& departure) {
     if (std::exchange(is_attempting_, false)) {
       lobby_.host.on_failed_attempt(
-          {ConnectionState::disconnected, address_of(source_).to_string() + ": " + reason});
+          {departure.state, address_of(source_).to_string() + ": " + departure.reason});
     }
-    close({ConnectionState::disconnected, reason});
+    close(departure);
   }
 
   void close(const Departure& departure) {
@@ -181,6 +189,7 @@ class FabricCaller final : public Caller {
   Instant data_at_;
   bool is_attempting_ = false;
   bool is_probing_ = false;
+  bool is_unreachable_ = false;
   std::unique_ptr<PacketReader> reader_;
   std::optional<Collector> collector_;
 };

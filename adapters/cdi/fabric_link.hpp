@@ -3,40 +3,33 @@
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
-#include <list>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "adapters/cdi/packet_link.hpp"
 #include "adapters/fabric/endpoint.hpp"
+#include "memory/region.hpp"
 
 namespace framewire::detail::cdi_wire {
 
-/// How packets lie in a provider's messages.
-struct PacketShape {
-  /// Every buffer starts with this many bytes of the provider's own, and lengths include them.
-  std::size_t prefix_bytes = 0;
-  std::size_t send_bytes = 0;     ///< The largest packet to send, without the prefix.
-  std::size_t receive_bytes = 0;  ///< A receive buffer, with the prefix.
-  std::size_t receives = 0;       ///< How many are posted.
-  /// Whether only registered memory can be sent.
-  bool needs_registration = false;
-  /// Whether packets travel in order on one socket, so that a payload's last speaks for them all.
-  bool is_on_tcp = false;
-};
+/// The largest packet that any sender makes: a jumbo frame, less the headers of IP and TCP.
+inline constexpr std::size_t kLargestPacketBytes = 8961;
 
 /// An endpoint and a pool of equal, registered buffers, in the order in which they must close.
 class FabricPort {
  public:
-  static Result<FabricPort> open(fabric::Info offer, std::size_t buffers, std::size_t buffer_bytes);
+  /// `access` is FI_SEND or FI_RECV. Each buffer has kLargestPacketBytes.
+  static Result<FabricPort> open(fabric::Info offer, std::size_t buffers, std::uint64_t access);
 
   [[nodiscard]] fabric::Domain& domain() const noexcept { return *domain_; }
   [[nodiscard]] fabric::Endpoint& endpoint() const noexcept { return *endpoint_; }
   [[nodiscard]] wire::Gid gid() const;
 
   [[nodiscard]] std::span<std::byte> buffer(std::size_t index) const noexcept {
-    return pool_->bytes.subspan(index * stride_bytes_, buffer_bytes_);
+    return pool_->bytes.subspan(index * kStrideBytes, kLargestPacketBytes);
   }
   [[nodiscard]] void* pool_descriptor() const noexcept { return pool_registration_->descriptor(); }
   [[nodiscard]] fi_context2* context(std::size_t index) noexcept { return &contexts_[index]; }
@@ -46,22 +39,16 @@ class FabricPort {
                                     contexts_.data());
   }
 
-  /// Registers other memory to send from, once, and for as long as anyone uses it.
-  Result<void*> descriptor_for(const std::shared_ptr<Region>& region);
+  /// Lets the provider make progress, and returns the part of `room` that it filled.
+  /// An operation that failed is an error, and so is a failure of the provider's own packets.
+  Result<std::span<const fabric::Completion>> complete(std::span<fabric::Completion> room);
 
  private:
-  struct Source {
-    std::weak_ptr<Region> region;
-    MemoryOwner mapping;
-    fabric::Region registration;
-  };
+  static constexpr std::size_t kStrideBytes = round_up(kLargestPacketBytes, 64);
 
   std::unique_ptr<fabric::Domain> domain_;
   std::shared_ptr<Region> pool_;
-  std::size_t buffer_bytes_ = 0;
-  std::size_t stride_bytes_ = 0;
   std::optional<fabric::Region> pool_registration_;
-  std::list<Source> sources_;
   std::vector<fi_context2> contexts_;
   std::unique_ptr<fabric::Endpoint> endpoint_;
 };
@@ -83,15 +70,11 @@ class PollPace {
   Instant progress_at_;
 };
 
-/// The provider's first offer for the SDK's hints, at `local` if its addresses are IP ones.
+/// The provider's first offer for plain messages, at `local` if its addresses are IP ones.
 Result<fabric::Info> find_offer(const fabric::Library& library, const std::string& provider,
                                 const std::optional<SocketAddress>& local);
 
-/// The SDK's sizes on EFA, where they follow from the link's MTU and libfabric's release.
-PacketShape efa_shape(std::size_t mtu_bytes, std::size_t prefix_bytes, std::size_t queue_entries);
-
-Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const PacketShape& shape,
-                                                const wire::Gid& peer);
-Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer, const PacketShape& shape);
+Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const wire::Gid& peer);
+Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer);
 
 }  // namespace framewire::detail::cdi_wire

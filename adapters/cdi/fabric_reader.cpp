@@ -11,8 +11,8 @@ namespace {
 
 class FabricReader final : public PacketReader {
  public:
-  FabricReader(FabricPort port, const PacketShape& shape)
-      : prefix_bytes_(shape.prefix_bytes), unposted_(shape.receives), port_(std::move(port)) {
+  FabricReader(FabricPort port, std::size_t receives)
+      : unposted_(receives), port_(std::move(port)) {
     std::iota(unposted_.begin(), unposted_.end(), 0);
   }
 
@@ -20,7 +20,7 @@ class FabricReader final : public PacketReader {
     for (; !unposted_.empty(); unposted_.pop_back()) {
       const std::size_t index = unposted_.back();
       const Result<bool> taken = port_.endpoint().receive(
-          port_.buffer(index), port_.pool_descriptor(), port_.context(index), unposted_.size() > 1);
+          port_.buffer(index), port_.pool_descriptor(), port_.context(index));
       FRAMEWIRE_TRY(taken);
       if (!*taken) break;
     }
@@ -30,15 +30,14 @@ class FabricReader final : public PacketReader {
   Result<std::span<const wire::Bytes>> read(Instant now) override {
     FRAMEWIRE_TRY(post_receives());
     std::array<fabric::Completion, kBatch> room;
-    const auto completions = port_.endpoint().completions().read(room);
+    const auto completions = port_.complete(room);
     FRAMEWIRE_TRY(completions);
     std::size_t count = 0;
     for (const fabric::Completion& completion : *completions) {
       const std::size_t index = port_.index_of(completion);
       const wire::Bytes buffer = port_.buffer(index);
       unposted_.push_back(index);
-      const std::size_t end = std::clamp(completion.len, prefix_bytes_, buffer.size());
-      messages_[count++] = buffer.first(end).subspan(prefix_bytes_);
+      messages_[count++] = buffer.first(std::min(completion.len, buffer.size()));
     }
     if (count > 0) pace_.on_progress(now);
     return std::span<const wire::Bytes>(messages_).first(count);
@@ -49,7 +48,6 @@ class FabricReader final : public PacketReader {
  private:
   static constexpr std::size_t kBatch = 64;
 
-  std::size_t prefix_bytes_;
   std::vector<std::size_t> unposted_;
   std::array<wire::Bytes, kBatch> messages_;
   PollPace pace_;
@@ -58,12 +56,16 @@ class FabricReader final : public PacketReader {
 
 }  // namespace
 
-Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer, const PacketShape& shape) {
-  auto port = FabricPort::open(std::move(offer), shape.receives, shape.receive_bytes);
+Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer) {
+  // Each provider fills these only while it is read: sockets one at a time, and efa 50, from
+  // buffers of its own. So a few are enough, and stay in the cache.
+  const bool is_efa = offer.is_efa();
+  const std::size_t receives = is_efa ? 128 : 8;
+  auto port = FabricPort::open(std::move(offer), receives, FI_RECV);
   FRAMEWIRE_TRY(port);
   const wire::Gid gid = port->gid();
-  if (shape.is_on_tcp) ProviderSocket::listening_at(gid).deepen_queue();
-  auto reader = std::make_unique<FabricReader>(*std::move(port), shape);
+  if (!is_efa) ProviderSocket::listening_at(gid).deepen_queue();
+  auto reader = std::make_unique<FabricReader>(*std::move(port), receives);
   FRAMEWIRE_TRY(reader->post_receives());
   return Opened<PacketReader>{std::move(reader), gid};
 }

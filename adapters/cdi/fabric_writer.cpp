@@ -3,46 +3,41 @@
 #include "adapters/cdi/fabric_link.hpp"
 #include "adapters/cdi/provider_socket.hpp"
 #include "base/errors.hpp"
-#include "io/worker.hpp"
 
 namespace framewire::detail::cdi_wire {
 namespace {
 
 constexpr std::size_t kSendWindow = 64;
 
+// One packet of the device's in every release, which also fits the SDK's buffers behind their
+// prefix.
+constexpr std::size_t kEfaPacketBytes = 8192;
+
 class FabricWriter final : public PacketWriter {
  public:
-  FabricWriter(FabricPort port, const PacketShape& shape, const wire::Gid& peer)
-      : shape_(shape), peer_(peer), port_(std::move(port)) {}
+  FabricWriter(FabricPort port, const wire::Gid& peer)
+      : is_efa_(port.domain().info().is_efa()), peer_(peer), port_(std::move(port)) {}
 
   [[nodiscard]] wire::PacketLimits limits() const override {
-    const std::size_t pieces = port_.domain().info()->tx_attr->iov_limit;
-    return {shape_.send_bytes, std::clamp<std::size_t>(pieces - 1, 1, wire::kMaxFragments)};
+    return {is_efa_ ? kEfaPacketBytes : kLargestPacketBytes};
   }
 
   std::span<std::byte> header_room() override {
     if (queued_ - finished_ == kSendWindow) return {};
-    return port_.buffer(queued_ % kSendWindow).subspan(shape_.prefix_bytes, wire::kMaxHeaderBytes);
+    return port_.buffer(queued_ % kSendWindow).first(wire::kMaxHeaderBytes);
   }
 
-  Result<std::size_t> queue(const wire::PacketParts& packet,
-                            const std::shared_ptr<Region>& region) override {
+  std::size_t queue(const wire::PacketParts& packet) override {
     const std::span<std::byte> buffer = port_.buffer(queued_ % kSendWindow);
-    Send& send = sends_[queued_ % kSendWindow];
-    send = {.unacknowledged = shape_.is_on_tcp && packet.has_sequel};
-    send.add(buffer.first(shape_.prefix_bytes + packet.header.size()), port_.pool_descriptor());
-
-    std::size_t copied_bytes = 0;
-    if (shape_.needs_registration && !lies_within(packet, region.get())) {
-      copied_bytes = append_copy(packet, buffer, send.pieces[0]);
-    } else if (packet.fragment_count > 0) {
-      const Result<void*> descriptor =
-          shape_.needs_registration ? port_.descriptor_for(region) : Result<void*>(nullptr);
-      FRAMEWIRE_TRY(descriptor);
-      for (const wire::Bytes fragment : packet.data()) send.add(fragment, *descriptor);
-    }
-    ++queued_;
-    return copied_bytes;
+    Send& send = sends_[queued_++ % kSendWindow];
+    // On TCP packets travel in order, so a payload's last speaks for them all.
+    send = {.unacknowledged = !is_efa_ && packet.has_sequel};
+    send.add(buffer.first(packet.header.size()), port_.pool_descriptor());
+    // The efa provider would copy a message of several pieces itself. Done here, it leaves the
+    // payload's memory unpinned, and out of the device's reach.
+    if (is_efa_) return append_copy(packet, buffer, send.pieces[0]);
+    for (const wire::Bytes fragment : packet.data()) send.add(fragment, nullptr);
+    return 0;
   }
 
   Result<void> poll(Instant now) override {
@@ -79,12 +74,6 @@ class FabricWriter final : public PacketWriter {
     }
   };
 
-  static bool lies_within(const wire::PacketParts& packet, const Region* region) {
-    return std::all_of(packet.data().begin(), packet.data().end(), [region](wire::Bytes fragment) {
-      return region != nullptr && region->contains(fragment);
-    });
-  }
-
   static std::size_t append_copy(const wire::PacketParts& packet, std::span<std::byte> buffer,
                                  iovec& piece) {
     const std::size_t header_end = piece.iov_len;
@@ -102,8 +91,8 @@ class FabricWriter final : public PacketWriter {
     return posted_ != finished_ && latest.unacknowledged && !latest.completed;
   }
 
+  // None has FI_MORE: if efa then turned the next send away, the batch would get no doorbell.
   Result<std::size_t> post() {
-    constexpr std::uint64_t kSendsPerDoorbell = 16;
     const std::uint64_t posted_before = posted_;
     for (; posted_ < queued_ && !is_backed_up(); ++posted_) {
       Send& send = sends_[posted_ % kSendWindow];
@@ -112,20 +101,18 @@ class FabricWriter final : public PacketWriter {
           port_.endpoint().send({.buffers = std::span(send.pieces).first(send.count),
                                  .descriptors = std::span(send.descriptors).first(send.count),
                                  .context = port_.context(posted_ % kSendWindow),
-                                 .more_follow = !send.unacknowledged && posted_ + 1 < queued_ &&
-                                                (posted_ + 1) % kSendsPerDoorbell != 0,
                                  .unacknowledged = send.unacknowledged});
       FRAMEWIRE_TRY(taken);
       if (!*taken) break;
       // The first send has made the connection.
-      if (posted_ == 0 && shape_.is_on_tcp) socket_ = ProviderSocket::connected_to(peer_);
+      if (posted_ == 0 && !is_efa_) socket_ = ProviderSocket::connected_to(peer_);
     }
     return posted_ - posted_before;
   }
 
   Result<std::size_t> reap() {
     std::array<fabric::Completion, kSendWindow> room;
-    const auto completions = port_.endpoint().completions().read(room);
+    const auto completions = port_.complete(room);
     FRAMEWIRE_TRY(completions);
     for (const fabric::Completion& completion : *completions) {
       sends_[port_.index_of(completion)].completed = true;
@@ -134,7 +121,7 @@ class FabricWriter final : public PacketWriter {
     return completions->size();
   }
 
-  PacketShape shape_;
+  bool is_efa_;
   wire::Gid peer_;
   std::array<Send, kSendWindow> sends_;
   std::uint64_t posted_ = 0;
@@ -145,14 +132,12 @@ class FabricWriter final : public PacketWriter {
 
 }  // namespace
 
-Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const PacketShape& shape,
-                                                const wire::Gid& peer) {
-  auto port =
-      FabricPort::open(std::move(offer), kSendWindow, shape.prefix_bytes + shape.send_bytes);
+Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const wire::Gid& peer) {
+  auto port = FabricPort::open(std::move(offer), kSendWindow, FI_SEND);
   FRAMEWIRE_TRY(port);
   FRAMEWIRE_TRY(port->endpoint().set_peer(std::span(peer).first(port->endpoint().name().size())));
   const wire::Gid gid = port->gid();
-  return Opened<PacketWriter>{std::make_unique<FabricWriter>(*std::move(port), shape, peer), gid};
+  return Opened<PacketWriter>{std::make_unique<FabricWriter>(*std::move(port), peer), gid};
 }
 
 }  // namespace framewire::detail::cdi_wire

@@ -10,7 +10,6 @@
 #include "framewire/engine.hpp"
 #include "framewire/result.hpp"
 #include "framewire/time.hpp"
-#include "memory/region.hpp"
 #include "net/socket_address.hpp"
 #include "probe/cdi/control_packet.hpp"
 #include "probe/cdi/packetizer.hpp"
@@ -32,9 +31,8 @@ class PacketWriter : Pinned {
   virtual std::span<std::byte> header_room() = 0;
 
   /// Takes a packet whose header lies at header_room(), and returns how many bytes it had to copy.
-  /// The rest are read until it has finished. `region` is where they may lie, or null.
-  virtual Result<std::size_t> queue(const wire::PacketParts& packet,
-                                    const std::shared_ptr<Region>& region) = 0;
+  /// The rest are read until it has finished.
+  virtual std::size_t queue(const wire::PacketParts& packet) = 0;
 
   /// Makes a bounded amount of progress.
   virtual Result<void> poll(Instant now) = 0;
@@ -64,7 +62,7 @@ struct Opened {
   wire::Gid gid{};
 };
 
-/// A libfabric provider, set up as the AWS CDI SDK sets it up. `local` picks the device.
+/// A libfabric provider, set up to talk to the AWS CDI SDK's. `local` picks the device.
 class Provider : Pinned {
  public:
   /// Loads libfabric and looks for a device. It may block.
@@ -76,8 +74,9 @@ class Provider : Pinned {
   [[nodiscard]] virtual std::string describe() const = 0;
   /// The newest version whose peers use a libfabric that can talk to this one.
   [[nodiscard]] virtual wire::Version version() const = 0;
-  /// The size of a probe packet, which the message prefix shortens.
-  [[nodiscard]] virtual std::size_t probe_bytes() const = 0;
+  /// Whether it is safe to exchange packets with the libfabric that the SDK uses at this version.
+  /// On EFA, 1.9 and later releases have different protocols, and each may abort at the other's.
+  [[nodiscard]] virtual bool can_reach(wire::Version agreed) const = 0;
 
   virtual Result<Opened<PacketWriter>> open_writer(const SocketAddress& local,
                                                    const wire::Gid& peer) const = 0;

@@ -38,7 +38,7 @@ class SendPort final : public Port, Worker {
     if (now < resume_at_) return resume_at_;
     const Result<Instant> due = advance(now);
     if (due) return *due;
-    start_again(now, {ConnectionState::disconnected, std::string(due.error().message())});
+    start_again(now, departure_for(due.error()));
     return resume_at_;
   }
 
@@ -48,6 +48,10 @@ class SendPort final : public Port, Worker {
   // The SDK may take 500 ms over an Ack, and each false alarm costs it one of its five endpoints.
   static constexpr Duration kLeastSilence = std::chrono::seconds(2);
   static constexpr Duration kPauseAfterFailedAttempt = std::chrono::milliseconds(500);
+
+  [[nodiscard]] Duration silence_timeout() const {
+    return std::max(options_.silence_timeout, kLeastSilence);
+  }
 
   Result<Instant> advance(Instant now) {
     if (!socket_) FRAMEWIRE_TRY(open_socket(now));
@@ -78,13 +82,12 @@ class SendPort final : public Port, Worker {
     socket_ = *std::move(socket);
     if (!settings_.provider) return {};
     const SocketAddress local = socket_->local();
-    handshake_.emplace(
-        wire::SenderHandshake::Settings{
-            .origin = {.ip = local.host(), .control_port = local.port()},
-            .version = settings_.version,
-            .stage_timeout = options_.stage_timeout,
-            .silence_timeout = std::max(options_.silence_timeout, kLeastSilence)},
-        now);
+    handshake_.emplace(wire::SenderHandshake::Settings{.origin = {.ip = local.host(),
+                                                                  .control_port = local.port()},
+                                                       .version = settings_.version,
+                                                       .stage_timeout = options_.stage_timeout,
+                                                       .silence_timeout = silence_timeout()},
+                       now);
     return {};
   }
 
@@ -102,8 +105,8 @@ class SendPort final : public Port, Worker {
 
     if (handshake_->phase() == Phase::failed) {
       if (transmitter_) transmitter_->take_last_completions(now);
-      return Error(Errc::disconnected,
-                   settings_.explain(handshake_->failure(), handshake_->version()));
+      return Error(Errc::disconnected, settings_.explain(handshake_->failure(),
+                                                         handshake_->version(), silence_timeout()));
     }
     if (handshake_->phase() == Phase::probing) FRAMEWIRE_TRY(probe(now));
     if (handshake_->phase() == Phase::connected && !transmitter_) {
@@ -131,16 +134,17 @@ class SendPort final : public Port, Worker {
 
   Result<void> probe(Instant now) {
     if (!prober_) {
+      FRAMEWIRE_TRY(settings_.check_peer(handshake_->version()));
       auto opened = settings_.provider->open_writer(socket_->local(), handshake_->peer_gid());
       if (!opened) return opened.error().within("probe stage");
       prober_ = std::move(opened->link);
       handshake_->set_own_gid(opened->gid);
     }
     for (; probes_sent_ < wire::kProbePackets && !prober_->header_room().empty(); ++probes_sent_) {
-      const auto message = prober_->header_room().first(settings_.provider->probe_bytes());
+      const auto message = prober_->header_room().first(wire::kProbePacketBytes);
       wire::encode_probe(probes_sent_, utc_microseconds(), handshake_->version().layouts(),
                          message);
-      FRAMEWIRE_TRY(prober_->queue({.header = message}, nullptr));
+      prober_->queue({.header = message});
     }
     if (const Result<void> polled = prober_->poll(now); !polled) {
       return polled.error().within("probe stage");

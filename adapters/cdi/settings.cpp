@@ -63,7 +63,22 @@ Result<Settings> Settings::from(const Url& url, const std::string& libfabric_pat
   FRAMEWIRE_TRY(provider);
   settings.provider = *std::move(provider);
   settings.version = url.option("version") ? *version : settings.provider->version();
+  if (!settings.provider->can_reach(settings.version)) {
+    return fail(Errc::unsupported,
+                "version={} has an AWS CDI peer use libfabric {}, which cannot talk to {}; leave "
+                "version= out",
+                version_text(*version), version->implies_libfabric_1_9() ? "1.9" : "1.15",
+                settings.provider->describe());
+  }
   return settings;
+}
+
+Result<void> Settings::check_peer(wire::Version agreed) const {
+  if (provider->can_reach(agreed)) return {};
+  return fail(Errc::refused,
+              "the peer speaks AWS CDI version {}, at which the SDK uses libfabric 1.9, and that "
+              "cannot talk to {}; upgrade the peer to SDK 3.0, or load libfabric 1.9 here",
+              version_text(agreed), provider->describe());
 }
 
 PathStatus Settings::path_status(const SocketAddress& peer, wire::Version agreed) const {
@@ -75,7 +90,9 @@ PathStatus Settings::path_status(const SocketAddress& peer, wire::Version agreed
                              : "plain UDP, with no word from the peer"};
 }
 
-std::string Settings::explain(wire::Failure failure, wire::Version agreed) const {
+std::string Settings::explain(wire::Failure failure, wire::Version agreed,
+                              Duration silence_timeout) const {
+  if (failure == wire::Failure::silent) return describe_silence(silence_timeout);
   std::string words(describe(failure));
   const bool concerns_probe = failure == wire::Failure::no_probe || failure == wire::Failure::reset;
   if (concerns_probe && agreed != version.for_reset() && agreed.implies_libfabric_1_9() &&
@@ -84,6 +101,10 @@ std::string Settings::explain(wire::Failure failure, wire::Version agreed) const
                          version_text(agreed), provider->describe());
   }
   return words;
+}
+
+std::string describe_silence(Duration timeout) {
+  return fmt::format("{} for {}", describe(wire::Failure::silent), describe_duration(timeout));
 }
 
 }  // namespace framewire::detail::cdi_wire

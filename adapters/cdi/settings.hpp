@@ -5,6 +5,7 @@
 #include <string>
 
 #include "adapters/cdi/packet_link.hpp"
+#include "connection/host.hpp"
 #include "framewire/connection.hpp"
 #include "net/url.hpp"
 #include "probe/cdi/failure.hpp"
@@ -18,8 +19,11 @@ struct Settings {
 
   /// A connection's status, but for its counters.
   [[nodiscard]] PathStatus path_status(const SocketAddress& peer, wire::Version agreed) const;
+  /// Refuses a version whose peers must not be sent anything on the data path.
+  [[nodiscard]] Result<void> check_peer(wire::Version agreed) const;
   /// A failure in words, with the likely cause where the version that was agreed gives one away.
-  [[nodiscard]] std::string explain(wire::Failure failure, wire::Version agreed) const;
+  [[nodiscard]] std::string explain(wire::Failure failure, wire::Version agreed,
+                                    Duration silence_timeout) const;
 
   Url url;
   SocketAddress address;
@@ -28,5 +32,12 @@ struct Settings {
   wire::Version version;  ///< The newest that this end offers.
   std::uint64_t udp_megabits_per_second = 0;
 };
+
+std::string describe_silence(Duration timeout);
+
+inline Departure departure_for(const Error& error) {
+  return {error.code() == Errc::refused ? ConnectionState::refused : ConnectionState::disconnected,
+          std::string(error.message())};
+}
 
 }  // namespace framewire::detail::cdi_wire

@@ -47,7 +47,7 @@ void Transmitter::attach(Feed& feed) {
 }
 
 Result<Instant> Transmitter::step(Instant now) {
-  FRAMEWIRE_TRY(fill_link(now));
+  fill_link(now);
   const std::uint64_t finished_before = writer_->finished();
   const Result<void> polled = writer_->poll(now);
   settle_up_to(writer_->finished());
@@ -63,18 +63,13 @@ void Transmitter::take_last_completions(Instant now) {
   settle_up_to(writer_->finished());
 }
 
-Result<void> Transmitter::fill_link(Instant now) {
+void Transmitter::fill_link(Instant now) {
   for (;;) {
     const std::span<std::byte> header = writer_->header_room();
-    if (header.empty() || (packetizer_.done() && !begin_payload(now))) return {};
-    const wire::PacketParts packet = packetizer_.next(header);
-    const Result<std::size_t> copied_bytes = writer_->queue(packet, region_of(packet));
-    FRAMEWIRE_TRY(copied_bytes);
-    if (*copied_bytes != 0) flights_.back().feed->count_copy(*copied_bytes);
-    if (packetizer_.done()) {
-      flights_.back().end_packet = writer_->queued();
-      region_.reset();
-    }
+    if (header.empty() || (packetizer_.done() && !begin_payload(now))) return;
+    const std::size_t copied_bytes = writer_->queue(packetizer_.next(header));
+    if (copied_bytes != 0) flights_.back().feed->count_copy(copied_bytes);
+    if (packetizer_.done()) flights_.back().end_packet = writer_->queued();
   }
 }
 
@@ -97,14 +92,6 @@ bool Transmitter::begin_payload(Instant now) {
   return false;
 }
 
-const std::shared_ptr<Region>& Transmitter::region_of(const wire::PacketParts& packet) {
-  const Flight& flight = flights_.back();
-  if (flight.block->holds_own_memory()) return flight.block->region;
-  const Segment first = packet.data().front();
-  if (!region_ || !region_->contains(first)) region_ = flight.feed->user_region_of(first);
-  return region_;
-}
-
 void Transmitter::settle_up_to(std::uint64_t packets) {
   while (!flights_.empty() && flights_.front().end_packet <= packets) {
     Flight flight = flights_.pop();
@@ -117,7 +104,6 @@ void Transmitter::settle_up_to(std::uint64_t packets) {
 void Transmitter::stop(bool peer_has_reset) {
   const std::uint64_t queued = writer_->queued();
   writer_.reset();
-  region_.reset();
   if (peer_has_reset) settle_up_to(queued);
   while (!flights_.empty()) flights_.pop();
 }

@@ -49,9 +49,8 @@ class Transmitter final : public Uplink, Pinned {
     std::uint64_t end_packet = UINT64_MAX;
   };
 
-  Result<void> fill_link(Instant now);
+  void fill_link(Instant now);
   bool begin_payload(Instant now);
-  const std::shared_ptr<Region>& region_of(const wire::PacketParts& packet);
   void settle_up_to(std::uint64_t packets);
 
   Worker& worker_;
@@ -59,7 +58,6 @@ class Transmitter final : public Uplink, Pinned {
   StreamRoster roster_;
   wire::Packetizer packetizer_;
   Ring<Flight> flights_;
-  std::shared_ptr<Region> region_;  // Where the latest packet's bytes lay.
   bool has_sent_ = false;
   std::unique_ptr<PacketWriter> writer_;  // Goes before the bytes that it reads.
 };

@@ -34,7 +34,7 @@ class UdpCaller final : public Caller {
     const Result<Instant> due = collector_->step(now);
     if (due && now < silent_at_) return std::min(*due, silent_at_);
     close({ConnectionState::disconnected,
-           std::string(due ? describe(wire::Failure::silent) : due.error().message())});
+           due ? describe_silence(silence_timeout_) : std::string(due.error().message())});
     return kNever;
   }
 

@@ -13,15 +13,14 @@ std::span<std::byte> UdpWriter::header_room() {
   return slots_[queued_ % kBurstPackets].header;
 }
 
-Result<std::size_t> UdpWriter::queue(const wire::PacketParts& packet,
-                                     const std::shared_ptr<Region>& /*region*/) {
+std::size_t UdpWriter::queue(const wire::PacketParts& packet) {
   Slot& slot = slots_[queued_++ % kBurstPackets];
   slot.pieces[0] = {slot.header.data(), packet.header.size()};
   slot.piece_count = 1;
   for (const wire::Bytes fragment : packet.data()) {
     slot.pieces[slot.piece_count++] = {const_cast<std::byte*>(fragment.data()), fragment.size()};
   }
-  return std::size_t{0};
+  return 0;
 }
 
 Result<void> UdpWriter::poll(Instant now) {

@@ -22,8 +22,7 @@ class UdpWriter final : public PacketWriter {
 
   [[nodiscard]] wire::PacketLimits limits() const override { return {kPacketBytes}; }
   std::span<std::byte> header_room() override;
-  Result<std::size_t> queue(const wire::PacketParts& packet,
-                            const std::shared_ptr<Region>& region) override;
+  std::size_t queue(const wire::PacketParts& packet) override;
   Result<void> poll(Instant now) override;
   [[nodiscard]] Instant next_poll(Instant now) const override;
 

@@ -59,7 +59,7 @@ Bytes encode(const DataHeader& header, Protocol protocol, std::span<std::byte> b
 /// Nothing for an unknown type, or a header that is cut short or has too much extra data.
 std::optional<DataPacket> decode_data(Bytes message, Protocol protocol) noexcept;
 
-/// Fills all of `message`, which is kProbePacketBytes less any prefix, with one probe packet.
+/// Fills all of `message`, which has kProbePacketBytes, with one probe packet.
 void encode_probe(std::uint16_t index, std::uint64_t sent_at_utc_us, Protocol protocol,
                   std::span<std::byte> message) noexcept;
 

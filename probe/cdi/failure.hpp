@@ -23,7 +23,7 @@ constexpr std::string_view describe(Failure failure) noexcept {
     case Failure::no_probe:
       return "probe stage: the probe packets did not get through; both ends need the same "
              "provider, libfabric versions that work together, and an open data path";
-    case Failure::silent: return "the peer has gone silent";
+    case Failure::silent: return "the peer has been silent";
     case Failure::reset: return "the peer reset the connection";
     case Failure::restarted: return "the peer has restarted";
     case Failure::data_path: break;

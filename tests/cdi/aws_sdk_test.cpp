@@ -1,7 +1,10 @@
 // Against cdi_test of the AWS CDI SDK, which checks patterns, user data, timestamps and configs.
 
+#include <map>
+
 #include "cdi/ends.hpp"
 #include "cdi/ports.hpp"
+#include "soft_efa/control.hpp"
 #include "support/process.hpp"
 
 namespace framewire::test {
@@ -12,6 +15,9 @@ using namespace std::chrono_literals;
 constexpr int kPayloadsPerSecond = 10;
 constexpr Duration kPeriod = Duration(1s) / kPayloadsPerSecond;
 constexpr std::uint64_t kRawStream = 0xFFFF;
+
+// These tests run twice: as they are, and on the software EFA device.
+std::string fabric_provider() { return soft_efa::is_present() ? "efa" : "sockets"; }
 
 Words split(const std::string& text) {
   std::istringstream stream(text);
@@ -71,13 +77,16 @@ class AwsSdk : public testing::Test {
   void SetUp() override {
     const char* const path = std::getenv("CDI_TEST");
     if (path == nullptr) GTEST_SKIP() << "CDI_TEST does not name the AWS CDI SDK's cdi_test";
-    if (!host_name_is_loopback()) GTEST_SKIP() << "the SDK would listen beyond loopback";
+    if (scenario_.provider == "sockets" && !host_name_is_loopback())
+      GTEST_SKIP() << "the SDK would listen beyond loopback";
     program_ = path;
   }
 
   [[nodiscard]] Words command(bool sends, int port, int payloads) const {
     std::string line = "--local_ip 127.0.0.1 --conn_timeout 60 --adapter ";
-    line += scenario_.provider == "udp" ? "SOCKET" : "SOCKET_LIBFABRIC";
+    const std::map<std::string, std::string> adapters{
+        {"efa", "EFA"}, {"sockets", "SOCKET_LIBFABRIC"}, {"udp", "SOCKET"}};
+    line += adapters.at(scenario_.provider);
     line += sends ? " -X --tx " : " -X --rx ";
     line += scenario_.streams[0].id == kRawStream ? "RAW" : "AVM";
     // Lateness is an error to its sender, and no test of ours is timed.
@@ -147,7 +156,7 @@ class AwsSdk : public testing::Test {
   }
 
   std::string program_;
-  Scenario scenario_{"", "sockets", {raw(100'000)}};
+  Scenario scenario_{"", fabric_provider(), {raw(100'000)}};
 };
 
 class AwsSdkMedia : public AwsSdk, public testing::WithParamInterface<Scenario> {
@@ -174,11 +183,12 @@ TEST_P(AwsSdkMedia, WeReceiveWhatItSends) {
 
 INSTANTIATE_TEST_SUITE_P(
     , AwsSdkMedia,
-    testing::Values(Scenario{"Raw1080p", "sockets", {raw(5'184'000)}},
-                    Scenario{"Video1080p", "sockets", {video(1920, 1080)}},
-                    Scenario{"Audio", "sockets", {audio()}},
-                    Scenario{"Ancillary", "sockets", {ancillary()}},
-                    Scenario{"AllThree", "sockets", {video(1920, 1080), audio(), ancillary()}},
+    testing::Values(Scenario{"Raw1080p", fabric_provider(), {raw(5'184'000)}},
+                    Scenario{"Video1080p", fabric_provider(), {video(1920, 1080)}},
+                    Scenario{"Audio", fabric_provider(), {audio()}},
+                    Scenario{"Ancillary", fabric_provider(), {ancillary()}},
+                    Scenario{
+                        "AllThree", fabric_provider(), {video(1920, 1080), audio(), ancillary()}},
                     Scenario{"RawOverUdp", "udp", {raw(50'000)}},
                     Scenario{"AllThreeOverUdp", "udp", {video(128, 72), audio(), ancillary()}}),
     [](const auto& info) { return info.param.name; });
@@ -188,7 +198,7 @@ TEST_F(AwsSdk, ItsReceiverPassesWhatWeSendAsOlderVersions) {
     const int port = offered_port();
     Process sdk(command(false, port, 2));
     await_listening(sdk);
-    Sender sender = open_cdi_sender(cdi_url("sockets", port) + "&version=" + version);
+    Sender sender = open_cdi_sender(cdi_url(fabric_provider(), port) + "&version=" + version);
     std::vector<Stream> streams = add_streams(sender);
     send(sender, streams, 0, 2);
     expect_passed(sdk);
@@ -201,7 +211,7 @@ TEST_F(AwsSdk, ItsReceiverTakesOurRestartedSender) {
   Process sdk(command(false, port, 6));
   await_listening(sdk);
   for (const unsigned first : {0U, 3U}) {
-    Sender sender = open_cdi_sender(cdi_url("sockets", port));
+    Sender sender = open_cdi_sender(cdi_url(fabric_provider(), port));
     std::vector<Stream> streams = add_streams(sender);
     send(sender, streams, first, first + 3);
   }
@@ -210,7 +220,7 @@ TEST_F(AwsSdk, ItsReceiverTakesOurRestartedSender) {
 
 TEST_F(AwsSdk, OurSenderReturnsToItsRestartedReceiver) {
   const int port = offered_port();
-  Sender sender = open_cdi_sender(cdi_url("sockets", port));
+  Sender sender = open_cdi_sender(cdi_url(fabric_provider(), port));
   std::vector<Stream> streams = add_streams(sender);
   for (int run = 0; run < 2; ++run) {
     Process sdk(command(false, port, 3));
@@ -221,7 +231,7 @@ TEST_F(AwsSdk, OurSenderReturnsToItsRestartedReceiver) {
 }
 
 TEST_F(AwsSdk, OurReceiverTakesItsKilledAndRestartedSender) {
-  Receiver receiver = open_cdi_receiver(cdi_url("sockets"));
+  Receiver receiver = open_cdi_receiver(cdi_url(fabric_provider()));
   for (int run = 0; run < 2; ++run) {
     Process sdk(command(true, port_of(receiver.listening_urls().at(0)), 0));
     expect_arrivals(receiver, 3);
@@ -231,7 +241,7 @@ TEST_F(AwsSdk, OurReceiverTakesItsKilledAndRestartedSender) {
 }
 
 TEST_F(AwsSdk, ItsSenderReturnsToOurRestartedReceiver) {
-  Receiver receiver = open_cdi_receiver(cdi_url("sockets"));
+  Receiver receiver = open_cdi_receiver(cdi_url(fabric_provider()));
   const std::string url = receiver.listening_urls().at(0);
   Process sdk(command(true, port_of(url), 0));
   expect_arrivals(receiver, 2);

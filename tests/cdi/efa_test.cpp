@@ -1,57 +1,189 @@
-// provider=efa on a model of the device, which reorders all traffic and aborts on a broken rule.
+// provider=efa on libfabric's own provider and the software device, which reorders all traffic.
+
+#include <future>
+#include <mutex>
 
 #include "cdi/ends.hpp"
-#include "fabric/checker/checker.hpp"
+#include "soft_efa/control.hpp"
+#include "support/process.hpp"
+#include "support/test_payloads.hpp"
 
 namespace framewire::test {
 namespace {
 
+using namespace std::chrono_literals;
+
+constexpr std::size_t kFrameBytes = 576'000;
+
 class CdiOnEfa : public testing::Test {
  protected:
-  void SetUp() override { must(sender_.wait_connected(kPatience)); }
-  void TearDown() override { checker::set_faults({}); }
+  void TearDown() override { device_.reset(); }
 
-  std::uint64_t copied_bytes() {
-    must(sender_.flush(kPatience));
-    return sender_.status().streams.at(0).copied_bytes;
+  /// tests/conformance/peer.cpp, on a device of its own and on this release of libfabric.
+  static Words peer(const std::string& release, const std::string& role, const std::string& url) {
+    return {"env",
+            "SOFT_EFA_LIBFABRIC=" + release,
+            FRAMEWIRE_SOFT_EFA,
+            FRAMEWIRE_PEER,
+            role,
+            url,
+            "",
+            "",
+            "",
+            ""};
   }
 
-  LibraryPaths model_{.libfabric = FRAMEWIRE_CHECKER_PATH};
-  Receiver receiver_ = open_cdi_receiver(cdi_url("efa"), {}, model_);
-  Sender sender_ = open_cdi_sender(receiver_.listening_urls().at(0), model_);
-  Stream stream_ = add_raw_stream(sender_, 200'000);
+  soft_efa::Control& device_ = soft_efa::control();
 };
 
-TEST_F(CdiOnEfa, ReorderedPacketsMakeWholePayloadsInOrderWithoutACopyAtTheSender) {
+/// Both ends share this process's device, as on one instance.
+class CdiOnEfaPair : public CdiOnEfa {
+ protected:
+  void SetUp() override { must(sender_.wait_connected(kPatience)); }
+
+  Receiver receiver_ = open_cdi_receiver(cdi_url("efa"));
+  Sender sender_ = open_cdi_sender(receiver_.listening_urls().at(0));
+  Stream stream_ = add_raw_stream(sender_, kFrameBytes);
+};
+
+TEST_F(CdiOnEfaPair, ReorderedPacketsMakeWholePayloadsInOrder) {
   const auto payload = [](std::uint64_t index) { return cdi_pattern(1 + index * 4999, index); };
-  for (std::uint64_t index = 0; index < 40; ++index) send_bytes(stream_, payload(index));
-  for (std::uint64_t index = 0; index < 40; ++index) {
-    ASSERT_TRUE(holds(next_of<Arrival>(receiver_), payload(index))) << index;
+  for (std::uint64_t index = 0; index < 100; index += 4) {
+    for (std::uint64_t next = index; next < index + 4; ++next) send_bytes(stream_, payload(next));
+    for (std::uint64_t next = index; next < index + 4; ++next) {
+      ASSERT_TRUE(holds(next_of<Arrival>(receiver_), payload(next))) << next;
+    }
   }
-  EXPECT_EQ(copied_bytes(), 0U);
 }
 
-TEST_F(CdiOnEfa, TheApplicationsMemoryIsCopiedUnlessItIsRegistered) {
-  const auto bytes = std::make_shared<std::vector<std::byte>>(cdi_pattern(50'000, 0));
-  const std::array<Segment, 2> halves{Segment(*bytes).first(25'000), Segment(*bytes).last(25'000)};
-  must(stream_.send(halves, nullptr));
-  EXPECT_TRUE(holds(next_of<Arrival>(receiver_), *bytes));
-  EXPECT_EQ(copied_bytes(), 50'000U);
-
-  const MemoryRegistration registration = must(sender_.register_memory({*bytes, bytes}));
-  must(stream_.send(halves, nullptr));
-  EXPECT_TRUE(holds(next_of<Arrival>(receiver_), *bytes));
-  EXPECT_EQ(copied_bytes(), 50'000U);
+TEST_F(CdiOnEfaPair, OnOneHostEachPacketIsOneSendOfTheDevice) {
+  // By then the providers have greeted each other, and the probe packets have left.
+  send_bytes(stream_, cdi_pattern(1, 0));
+  next_of<Arrival>(receiver_);
+  must(sender_.flush(kPatience));
+  const std::uint64_t before = device_.counters().sends;
+  constexpr std::size_t kTenPacketsBytes = (8192 - 47) + 9 * (8192 - 13);
+  send_bytes(stream_, cdi_pattern(kTenPacketsBytes, 1));
+  EXPECT_TRUE(holds(next_of<Arrival>(receiver_), cdi_pattern(kTenPacketsBytes, 1)));
+  EXPECT_EQ(device_.counters().sends - before, 10U);
 }
 
-TEST_F(CdiOnEfa, ADeviceErrorEndsTheConnectionAndThePayloadGoesOnTheNext) {
-  checker::set_faults({.operation_error = 13});
+TEST_F(CdiOnEfaPair, APayloadIsCopiedOnceAndItsMemoryIsNeverPinned) {
+  const std::uint64_t before_bytes = device_.counters().registered_bytes;
+  send_bytes(stream_, cdi_pattern(kFrameBytes, 0));
+  EXPECT_TRUE(holds(next_of<Arrival>(receiver_), cdi_pattern(kFrameBytes, 0)));
+  EXPECT_EQ(sender_.status().streams.at(0).copied_bytes, kFrameBytes);
+  EXPECT_EQ(device_.counters().registered_bytes, before_bytes);
+}
+
+TEST_F(CdiOnEfaPair, ADeviceErrorEndsTheConnectionAndThePayloadGoesOnTheNext) {
+  device_.set_faults({.request_error = soft_efa::Status::peer_fell_silent});
   send_bytes(stream_, cdi_pattern(100, 0));
   EXPECT_TRUE(
-      contains(await_state(sender_, ConnectionState::disconnected).reason, "peer has gone"));
-  checker::set_faults({});
+      contains(await_state(sender_, ConnectionState::disconnected).reason, "a transfer failed"));
+  device_.set_faults({});
   EXPECT_TRUE(holds(next_of<Arrival>(receiver_), cdi_pattern(100, 0)));
 }
+
+TEST_F(CdiOnEfa, WhatWaitsInTheProviderWhenItsSenderClosesStillArrives) {
+  Receiver receiver = open_cdi_receiver(cdi_url("efa"), {.intake = {.depth = 1}});
+  Sender sender = open_cdi_sender(receiver.listening_urls().at(0));
+  Stream stream = add_raw_stream(sender, kFrameBytes);
+  for (std::uint64_t index = 0; index < 6; ++index) {
+    send_bytes(stream, cdi_pattern(kFrameBytes, index));
+  }
+  must(sender.flush(kPatience));
+  sender.close();
+  for (std::uint64_t index = 0; index < 6; ++index) {
+    ASSERT_TRUE(holds(next_of<Arrival>(receiver), cdi_pattern(kFrameBytes, index))) << index;
+  }
+  await_state(receiver, ConnectionState::disconnected);
+}
+
+TEST_F(CdiOnEfa, AFailureOfTheProvidersOwnPacketIsReported) {
+  // A receiver's only send is the provider's greeting, whose failure goes to the event queue.
+  device_.set_faults({.request_error = soft_efa::Status::internal_error});
+  std::promise<void> reported;
+  std::once_flag once;
+  const auto log = [&](LogLevel /*level*/, std::string_view line) {
+    if (contains(line, "an endpoint failed")) std::call_once(once, [&] { reported.set_value(); });
+  };
+  const Receiver receiver =
+      must(Receiver::open(must(Engine::create({.log = log, .log_level = LogLevel::debug})),
+                          {.from = {cdi_url("efa")}, .connection = patient_connection()}));
+  const Process sender(peer("system", "send", receiver.listening_urls().at(0)));
+  EXPECT_EQ(reported.get_future().wait_for(kPatience), std::future_status::ready);
+}
+
+// The peers of these two have the control packets of an old SDK, and another provider.
+TEST_F(CdiOnEfa, AReceiverOnLibfabric19IsRefusedBeforeAnythingIsSentToIt) {
+  for (const std::string version : {"1.0.2", "2.1.4", "2.2.5"}) {
+    const std::uint64_t sends = device_.counters().sends;
+    const Receiver old = open_cdi_receiver(cdi_url("sockets&version=" + version));
+    Sender sender = open_cdi_sender(cdi_url("efa", port_of(old.listening_urls().at(0))));
+    const std::string reason = await_state(sender, ConnectionState::refused).reason;
+    EXPECT_TRUE(contains(reason, "version " + version + ", at which the SDK uses libfabric 1.9"));
+    EXPECT_EQ(device_.counters().sends, sends);
+  }
+}
+
+TEST_F(CdiOnEfa, ASenderOnLibfabric19IsRefusedBeforeItIsGivenAnAddress) {
+  for (const std::string version : {"1.0.2", "2.1.4", "2.2.5"}) {
+    std::promise<std::string> warned;
+    std::once_flag once;
+    const auto log = [&](LogLevel /*level*/, std::string_view line) {
+      std::call_once(once, [&] { warned.set_value(std::string(line)); });
+    };
+    const Receiver receiver =
+        must(Receiver::open(must(Engine::create({.log = log, .log_level = LogLevel::warning})),
+                            {.from = {cdi_url("efa")}}));
+    // No endpoint can be opened now, so the refusal must come first.
+    device_.close_gate(soft_efa::Call::create_queue_pair);
+    const Sender old = open_cdi_sender(
+        cdi_url("sockets&version=" + version, port_of(receiver.listening_urls().at(0))));
+    std::future<std::string> warning = warned.get_future();
+    ASSERT_EQ(warning.wait_for(kPatience), std::future_status::ready);
+    EXPECT_TRUE(
+        contains(warning.get(), "version " + version + ", at which the SDK uses libfabric 1.9"));
+  }
+}
+
+TEST_F(CdiOnEfa, AVersionThatWouldPutThePeerOnLibfabric19IsRefused) {
+  EXPECT_TRUE(
+      fails_with(Sender::open(must(Engine::create()), {.to = {cdi_url("efa&version=2.2.5", 9)}}),
+                 Errc::unsupported, "use libfabric 1.9"));
+}
+
+class CdiOnEfaBeside : public CdiOnEfa, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    Process trial({"env", "SOFT_EFA_LIBFABRIC=" + GetParam(), FRAMEWIRE_SOFT_EFA, "true"});
+    if (trial.wait() != 0) GTEST_SKIP() << trial.errors();
+  }
+};
+
+TEST_P(CdiOnEfaBeside, ASenderOnThatRelease) {
+  Receiver receiver = open_cdi_receiver(cdi_url("efa"));
+  const Process sender(peer(GetParam(), "send", receiver.listening_urls().at(0)));
+  for (std::uint64_t sequence = 0; sequence < 10; ++sequence) {
+    ASSERT_TRUE(matches(next_of<Arrival>(receiver).payload, sequence)) << sequence;
+  }
+}
+
+TEST_P(CdiOnEfaBeside, AReceiverOnThatRelease) {
+  Process receiver(peer(GetParam(), "receive", cdi_url("efa")));
+  Sender sender = open_cdi_sender(receiver.wait_for("listening at "));
+  Stream stream = add_raw_stream(sender, kFrameBytes);
+  std::vector<std::byte> bytes(kFrameBytes);
+  for (std::uint64_t sequence = 0; sequence < 10; ++sequence) {
+    fill(bytes, sequence);
+    send_bytes(stream, bytes);
+  }
+  EXPECT_EQ(receiver.wait_for("got 9"), "");
+}
+
+// The SDK's release, and the furthest from it.
+INSTANTIATE_TEST_SUITE_P(, CdiOnEfaBeside, testing::Values("1.15", "newest"));
 
 }  // namespace
 }  // namespace framewire::test
