@@ -159,6 +159,7 @@ TEST_P(Conformance, TheLibraryLeavesItsProcessAsItFoundIt) {
 }
 
 TEST_P(Conformance, WhatIsPastALimitIsRefusedInWordsAndDisturbsNothing) {
+  FRAMEWIRE_NEEDS(replies);
   expect_trouble();
   auto [receiver, sender] = connect({.limits = {.senders = 1,
                                                 .streams_per_sender = 3,
@@ -184,6 +185,7 @@ TEST_P(Conformance, WhatIsPastALimitIsRefusedInWordsAndDisturbsNothing) {
 }
 
 TEST_P(Conformance, AnExaminationPassesEveryStageUnseenByTheApplication) {
+  FRAMEWIRE_NEEDS(examination);
   auto [receiver, sender] = connect({.limits = {.senders = 1}});
   const auto stages = must(diagnose_peer(make_engine(), dial_url(receiver.listening_urls().at(0)),
                                          GetParam().connection));

@@ -2,6 +2,34 @@
 
 namespace framewire::test {
 
+std::string_view describe(Feature feature) {
+  switch (feature) {
+    case Feature::confirmation: return "confirmation of each payload";
+    case Feature::labels: return "streams' names and attributes, and metadata of any length";
+    case Feature::any_format: return "formats beyond a fixed set, in any mixture";
+    case Feature::empty_payloads: return "empty payloads";
+    case Feature::modes: return "a choice of transfer modes, and delivery as a list";
+    case Feature::slices: return "slices";
+    case Feature::grants: return "grants, by which a sender knows of its receiver's room";
+    case Feature::replies: return "messages and refusals from the receiver";
+    case Feature::continuity: return "the sender's sequence numbers, ends of streams and goodbye";
+    case Feature::roles: return "a sender that listens";
+    case Feature::second_path: return "a second path";
+    case Feature::examination: break;
+  }
+  return "a way to be examined";
+}
+
+std::vector<TransferMode> Conformance::modes(std::vector<TransferMode> wanted) {
+  if (!has(Feature::modes)) wanted = {TransferMode::automatic};
+  return wanted;
+}
+
+Format Conformance::small_format(std::uint32_t max_bytes) {
+  if (has(Feature::any_format)) return RawFormat{max_bytes};
+  return AncillaryFormat{.max_bytes = max_bytes};
+}
+
 void Conformance::SetUp() {
   const std::string reason = GetParam().why_skipped ? GetParam().why_skipped() : "";
   if (!reason.empty()) GTEST_SKIP() << reason;
@@ -9,8 +37,11 @@ void Conformance::SetUp() {
 
 void Conformance::TearDown() {
   if (trouble_expected_) return;
-  for (const std::string& warning : warnings())
+  for (const std::string& warning : warnings()) {
+    // Without a goodbye, a peer that closes looks like one that is lost.
+    if (!has(Feature::continuity) && contains(warning, ": disconnected: ")) continue;
     ADD_FAILURE() << "a healthy run logged: " << warning;
+  }
 }
 
 std::vector<std::string> Conformance::warnings() const {

@@ -2,11 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "support/process.hpp"
@@ -18,6 +21,30 @@
 
 namespace framewire::test {
 
+/// What every native adapter has, and another product's protocol may lack.
+enum class Feature : std::uint8_t {
+  confirmation,
+  labels,
+  any_format,
+  empty_payloads,
+  modes,
+  slices,
+  grants,
+  replies,
+  continuity,
+  roles,
+  second_path,
+  examination,
+};
+
+/// Completes "this kind of connection lacks ...".
+std::string_view describe(Feature feature);
+
+/// Skips the test on a kind of connection that lacks this Feature.
+#define FRAMEWIRE_NEEDS(feature) \
+  if (!has(Feature::feature))    \
+  GTEST_SKIP() << "this kind of connection lacks " << describe(Feature::feature)
+
 struct AdapterUnderTest {
   std::string name{};  ///< For the tests' names: letters, digits and underscores.
   /// A URL to listen at that is free: port 0, or a new name each time.
@@ -28,6 +55,7 @@ struct AdapterUnderTest {
   std::function<std::string()> why_skipped{};
   LibraryPaths libraries{};
   ConnectionOptions connection = patient_connection();
+  std::set<Feature> lacks{};
 
   /// A payload in a pool's buffer crosses without a copy by the library.
   bool zero_copy = true;
@@ -71,6 +99,24 @@ class Conformance : public testing::TestWithParam<AdapterUnderTest> {
  protected:
   /// 576,000 bytes: many packets, and quick even under emulation.
   static VideoFormat frame_format() { return video_format("640x360p60 pgroup_422_10"); }
+
+  static bool has(Feature feature) { return !GetParam().lacks.contains(feature); }
+  /// Those of `wanted` that make a difference, or else the default.
+  static std::vector<TransferMode> modes(std::vector<TransferMode> wanted);
+  /// For small payloads beside video.
+  static Format small_format(std::uint32_t max_bytes);
+  /// How a payload completes that has arrived in time.
+  static Outcome arrived() {
+    return has(Feature::confirmation) ? Outcome::delivered : Outcome::unconfirmed;
+  }
+  /// The state of a peer that has closed.
+  static ConnectionState closed() {
+    return has(Feature::continuity) ? ConnectionState::finished : ConnectionState::disconnected;
+  }
+  /// A payload's sequence number at the receiver, on a connection that began with payload `first`.
+  static std::uint64_t received_as(std::uint64_t sequence, std::uint64_t first) {
+    return has(Feature::continuity) ? sequence : sequence - first;
+  }
 
   void SetUp() override;
   /// Fails a test that has logged a warning, unless it expects trouble.

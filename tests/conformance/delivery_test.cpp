@@ -10,6 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 TEST_P(Conformance, VideoArrivesWholeWithItsLabelsInEveryMode) {
+  FRAMEWIRE_NEEDS(labels);
   auto [receiver, sender] = connect();
   for (const auto mode : {TransferMode::automatic, TransferMode::placed, TransferMode::packets}) {
     Stream stream = must(sender.add_stream(
@@ -40,10 +41,12 @@ TEST_P(Conformance, VideoArrivesWholeWithItsLabelsInEveryMode) {
 }
 
 TEST_P(Conformance, PayloadsOfEverySizeKeepTheirOrder) {
-  const std::vector<std::uint64_t> sizes{0,    1,     300000, 63,    512,   900,   4096,   4097,
-                                         8900, 16384, 16385,  65400, 65536, 65537, 262145, 2};
+  std::vector<std::uint64_t> sizes{0,    1,     300000, 63,    512,   900,   4096,   4097,
+                                   8900, 16384, 16385,  65400, 65536, 65537, 262145, 2};
+  if (!has(Feature::empty_payloads)) std::erase(sizes, 0);
   auto [receiver, sender] = connect();
-  for (const auto mode : {TransferMode::automatic, TransferMode::placed, TransferMode::packets}) {
+  for (const auto mode :
+       modes({TransferMode::automatic, TransferMode::placed, TransferMode::packets})) {
     Stream stream = must(
         sender.add_stream({.name = "raw", .format = RawFormat{300000}, .depth = 16, .mode = mode}));
     for (std::size_t index = 0; index < sizes.size(); ++index) {
@@ -56,6 +59,7 @@ TEST_P(Conformance, PayloadsOfEverySizeKeepTheirOrder) {
 }
 
 TEST_P(Conformance, AStreamMayHaveNothingButEmptyPayloads) {
+  FRAMEWIRE_NEEDS(empty_payloads);
   auto [receiver, sender] = connect();
   Stream stream = must(sender.add_stream({.name = "ticks", .format = RawFormat{0}}));
   send_filled(stream, 0);
@@ -69,9 +73,9 @@ TEST_P(Conformance, ManyStreamsShareAConnectionAndBothEndsCountAlike) {
   streams.push_back(must(sender.add_stream({.name = "audio", .format = AudioFormat{}})));
   streams.push_back(
       must(sender.add_stream({.name = "anc", .format = AncillaryFormat{.max_bytes = 600}})));
+  const Format coded = CompressedFormat{.media_type = "video/jxsv", .max_bytes = 70000};
   streams.push_back(must(sender.add_stream(
-      {.name = "coded",
-       .format = CompressedFormat{.media_type = "video/jxsv", .max_bytes = 70000}})));
+      {.name = "third", .format = has(Feature::any_format) ? coded : small_format(600)})));
 
   std::map<std::string, std::uint64_t> next;
   for (std::uint64_t round = 0; round < kRounds; ++round) {
@@ -83,9 +87,15 @@ TEST_P(Conformance, ManyStreamsShareAConnectionAndBothEndsCountAlike) {
     }
   }
   must(sender.flush(kPatience));
-  for (const Status& status : {sender.status(), receiver.status()}) {
+  for (const bool at_sender : {true, false}) {
+    const Status status = at_sender ? sender.status() : receiver.status();
     ASSERT_EQ(status.streams.size(), 3U);
     for (const StreamStatus& stream : status.streams) {
+      if (at_sender && !has(Feature::confirmation)) {
+        EXPECT_EQ(stream.unconfirmed, kRounds);
+        EXPECT_EQ(stream.delivered + stream.dropped.total() + stream.queued, 0U);
+        continue;
+      }
       EXPECT_EQ(stream.delivered, kRounds);
       EXPECT_EQ(stream.bytes, 12 * kRounds * (kRounds + 1) / 2);
       EXPECT_EQ(stream.late + stream.dropped.total() + stream.unconfirmed + stream.queued, 0U);
@@ -104,6 +114,7 @@ TEST_P(Conformance, MoreSmallPayloadsThanTheWindowHoldsAllArrive) {
 }
 
 TEST_P(Conformance, AMissedDeadlineMakesAPayloadLateButDeliversIt) {
+  FRAMEWIRE_NEEDS(confirmation);
   auto [receiver, sender] = connect();
   Stream stream = must(sender.add_stream({.name = "raw", .format = RawFormat{1000}}));
   send_filled(stream, 0, {.deadline = 0ns});
@@ -123,6 +134,7 @@ TEST_P(Conformance, AMissedDeadlineMakesAPayloadLateButDeliversIt) {
 }
 
 TEST_P(Conformance, AStreamThatDropsLatePayloadsNamesTheGap) {
+  FRAMEWIRE_NEEDS(continuity);
   auto [receiver, sender] = connect();
   Stream stream =
       must(sender.add_stream({.name = "raw", .format = RawFormat{1000}, .drop_late = true}));
@@ -162,6 +174,7 @@ TEST_P(Conformance, ASizeThatContradictsTheFormatIsRefusedWithBothSizes) {
 }
 
 TEST_P(Conformance, SlicesShowTheLinesThatHaveLandedInEveryPlane) {
+  FRAMEWIRE_NEEDS(slices);
   const VideoFormat format = video_format("320x180p60 yuv420p10");
   auto [receiver, sender] = connect({.intake = {.slices = true}});
   for (const auto mode : {TransferMode::automatic, TransferMode::packets}) {
@@ -185,6 +198,7 @@ TEST_P(Conformance, SlicesShowTheLinesThatHaveLandedInEveryPlane) {
 }
 
 TEST_P(Conformance, AnAbandonedFrameIsReportedAndNeverPassedOffAsWhole) {
+  FRAMEWIRE_NEEDS(slices);
   auto [receiver, sender] = connect({.intake = {.slices = true}});
   Stream stream = must(sender.add_stream({.name = "cam", .format = frame_format()}));
   {

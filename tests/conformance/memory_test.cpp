@@ -44,12 +44,12 @@ TEST_P(Conformance, APoolsBufferCrossesWithoutACopyOrWithOneThatIsCounted) {
   }
   const std::uint64_t most_bytes = GetParam().zero_copy ? 0 : 12 * 576000;
   EXPECT_LE(stream_status(sender.status(), "cam").copied_bytes, most_bytes);
-  EXPECT_LE(stream_status(receiver.status(), "cam").copied_bytes, most_bytes);
+  EXPECT_LE(receiver.status().streams.at(0).copied_bytes, most_bytes);
 }
 
 TEST_P(Conformance, ScatteredMemoryIsSentAsOnePayloadAndThenLetGo) {
   auto [receiver, sender] = connect();
-  for (const auto mode : {TransferMode::placed, TransferMode::packets}) {
+  for (const auto mode : modes({TransferMode::placed, TransferMode::packets})) {
     Stream stream =
         must(sender.add_stream({.name = "cam", .format = frame_format(), .mode = mode}));
     std::uint64_t sequence = 0;
@@ -111,6 +111,7 @@ TEST_P(Conformance, PayloadsLandInTheApplicationsOwnMemory) {
 }
 
 TEST_P(Conformance, PacketsAreDeliveredAsAListWithoutACopy) {
+  FRAMEWIRE_NEEDS(modes);
   auto [receiver, sender] = connect({.intake = {.depth = 3, .delivery = Delivery::list}});
   Stream stream = must(
       sender.add_stream({.name = "cam", .format = frame_format(), .mode = TransferMode::packets}));

@@ -16,7 +16,7 @@ TEST_P(Conformance, ASenderMayStartFirstAndCloseRightAfterItsLastPayload) {
   EXPECT_TRUE(fails_with(sender.wait_connected({}), Errc::timed_out, "no connection to"));
 
   Receiver receiver = open_receiver({.from = {url}});
-  Stream last = must(sender.add_stream({.name = "last", .format = RawFormat{10}}));
+  Stream last = must(sender.add_stream({.name = "last", .format = small_format(12)}));
   expect_payload(receiver, 0);
   send_filled(last, 0);
   expect_payload(receiver, 0);
@@ -26,7 +26,7 @@ TEST_P(Conformance, ASenderMayStartFirstAndCloseRightAfterItsLastPayload) {
   expect_payload(receiver, 1);
   EXPECT_EQ(expect_next<StreamEvent>(receiver).change, StreamChange::ended);
   EXPECT_EQ(expect_next<StreamEvent>(receiver).change, StreamChange::ended);
-  EXPECT_EQ(expect_next<ConnectionEvent>(receiver).state, ConnectionState::finished);
+  EXPECT_EQ(expect_next<ConnectionEvent>(receiver).state, closed());
   EXPECT_FALSE(receiver.next());
 }
 
@@ -42,12 +42,12 @@ TEST_P(Conformance, ALiveStreamCountsWhatPassedBeforeItConnectedAndLosesNothingA
 
   Receiver receiver = open_receiver({.from = {url}});
   await_state(sender, ConnectionState::connected);
-  send_filled(stream, 1);
-  expect_payload(receiver, 1);
-  EXPECT_EQ(stream_status(receiver.status(), "cam").dropped.total(), 0U);
+  send_filled(stream, received_as(1, 1));
+  expect_payload(receiver, received_as(1, 1));
+  EXPECT_EQ(receiver.status().streams.at(0).dropped.total(), 0U);
 
   receiver.close();
-  await_state(sender, ConnectionState::finished);
+  await_state(sender, closed());
 }
 
 TEST_P(Conformance, AKilledSenderTearsNoFrameAndItsSuccessorIsServed) {
@@ -64,6 +64,8 @@ TEST_P(Conformance, AKilledSenderTearsNoFrameAndItsSuccessorIsServed) {
     for (; std::holds_alternative<Arrival>(event); event = next_event(receiver)) {
       EXPECT_TRUE(matches(std::get<Arrival>(event).payload, sequence++));
     }
+    // A sender that cannot be known again takes its streams with it.
+    if (!has(Feature::continuity)) event = await<ConnectionEvent>(receiver);
     EXPECT_EQ(std::get<ConnectionEvent>(event).state, ConnectionState::disconnected);
     EXPECT_FALSE(std::get<ConnectionEvent>(event).reason.empty());
   }
@@ -76,18 +78,27 @@ TEST_P(Conformance, AStreamThatWaitsGoesOnToARestartedReceiverUnaided) {
   Sender sender = open_sender(url);
   Stream stream = must(sender.add_stream({.name = "cam", .format = frame_format()}));
   send_filled(stream, 0);
-  EXPECT_EQ(await<Completion>(sender).outcome, Outcome::delivered);
+  EXPECT_EQ(await<Completion>(sender).outcome, arrived());
 
+  const auto send_two = [&] {
+    send_filled(stream, received_as(1, 1));
+    send_filled(stream, received_as(2, 1));
+  };
   peer->stop();
-  send_filled(stream, 1);
-  send_filled(stream, 2);
+  // Without confirmation, what has left for a receiver that then dies is not sent again.
+  if (has(Feature::confirmation)) send_two();
   peer.reset();
   EXPECT_EQ(expect_next<ConnectionEvent>(sender).state, ConnectionState::disconnected);
+  if (!has(Feature::confirmation)) send_two();
   EXPECT_EQ(sender.status().peers.at(0).state, ConnectionState::disconnected);
 
   Receiver receiver = open_receiver({.from = {url}});
-  EXPECT_TRUE(expect_payload(receiver, 1).stream->format == Format(frame_format()));
-  expect_payload(receiver, 2);
+  VideoFormat format =
+      std::get<VideoFormat>(expect_payload(receiver, received_as(1, 1)).stream->format);
+  // A fixed set of formats has none whose colours are unspecified.
+  if (!has(Feature::any_format)) format.color = frame_format().color;
+  EXPECT_TRUE(format == frame_format());
+  expect_payload(receiver, received_as(2, 1));
   EXPECT_EQ(expect_next<ConnectionEvent>(sender).state, ConnectionState::connected);
   EXPECT_EQ(expect_next<Completion>(sender).sequence, 1U);
   EXPECT_EQ(expect_next<Completion>(sender).sequence, 2U);
@@ -103,7 +114,8 @@ TEST_P(Conformance, ASilentReceiverIsNoticedAndWhatItWasSentIsUnconfirmed) {
   Stream stream = must(sender.add_stream(
       {.name = "raw", .format = RawFormat{1000}, .slow_receiver = SlowReceiver::drop}));
   send_filled(stream, 0);
-  EXPECT_EQ(await<Completion>(sender).outcome, Outcome::delivered);
+  EXPECT_EQ(await<Completion>(sender).outcome, arrived());
+  peer->wait_for("got 0");
 
   peer->stop();
   send_filled(stream, 1);
@@ -114,11 +126,12 @@ TEST_P(Conformance, ASilentReceiverIsNoticedAndWhatItWasSentIsUnconfirmed) {
 
   peer->signal(SIGCONT);
   EXPECT_EQ(expect_next<ConnectionEvent>(sender).state, ConnectionState::connected);
-  send_filled(stream, 2);
-  peer->wait_for("got 2");
+  send_filled(stream, received_as(2, 2));
+  peer->wait_for("got " + std::to_string(received_as(2, 2)));
 }
 
 TEST_P(Conformance, ASecondPathCarriesEachPayloadOnceAndIsMissedWhileItIsDown) {
+  FRAMEWIRE_NEEDS(second_path);
   const std::string spare = vacant_url();
   Receiver half = open_receiver();
   const std::string main = half.listening_urls().at(0);

@@ -10,6 +10,7 @@ namespace framewire::test {
 namespace {
 
 TEST_P(Conformance, AFormatChangesBetweenTwoPayloadsWhileOtherStreamsGoOn) {
+  FRAMEWIRE_NEEDS(any_format);
   const VideoFormat small = video_format("64x36p25 yuv420p");
   auto [receiver, sender] = connect();
   Stream video = must(sender.add_stream({.name = "cam", .format = small}));
@@ -40,6 +41,7 @@ TEST_P(Conformance, AFormatChangesBetweenTwoPayloadsWhileOtherStreamsGoOn) {
 }
 
 TEST_P(Conformance, AStreamThatEndsMakesRoomForTheNext) {
+  FRAMEWIRE_NEEDS(continuity);
   auto [receiver, sender] = connect({.limits = {.pool_bytes_per_sender = 1200000}});
   for (int round = 0; round < 3; ++round) {
     Stream stream = must(sender.add_stream({.name = "cam", .format = frame_format()}));
@@ -52,6 +54,7 @@ TEST_P(Conformance, AStreamThatEndsMakesRoomForTheNext) {
 }
 
 TEST_P(Conformance, ADeclinedStreamIsDroppedAndHoldsNothingUp) {
+  FRAMEWIRE_NEEDS(replies);
   auto [receiver, sender] = connect(
       {.admit = [](const StreamInfo& stream, StreamIntake&) { return stream.name != "unwanted"; }});
   Stream unwanted =
@@ -78,6 +81,7 @@ TEST_P(Conformance, TwoSendersWithOneStreamNameAreTwoStreamsAndGetTheirOwnTally)
   send_filled(two, 0);
   const StreamRef from_second = expect_payload(receiver, 0).stream;
   EXPECT_NE(from_first->id, from_second->id);
+  if (!has(Feature::replies)) return;
 
   std::vector<std::byte> tally(kMaxMessageBytes);
   fill(tally, 1);
@@ -88,6 +92,7 @@ TEST_P(Conformance, TwoSendersWithOneStreamNameAreTwoStreamsAndGetTheirOwnTally)
 }
 
 TEST_P(Conformance, AListeningSenderServesEveryReceiverThatDials) {
+  FRAMEWIRE_NEEDS(roles);
   Sender sender = open_sender("", {.to = {with_option(GetParam().listen_url(), "role=listen")}});
   Stream stream = must(sender.add_stream({.name = "cam", .format = frame_format()}));
   send_filled(stream, 0);
@@ -106,6 +111,7 @@ TEST_P(Conformance, AListeningSenderServesEveryReceiverThatDials) {
 }
 
 TEST_P(Conformance, AStreamThatWaitsReturnsFullAndLosesNothing) {
+  FRAMEWIRE_NEEDS(grants);
   auto [receiver, sender] = connect({.intake = {.depth = 2}});
   Stream stream = must(sender.add_stream({.name = "raw", .format = RawFormat{50000}, .depth = 3}));
   for (std::uint64_t sequence = 0; sequence < 5; ++sequence) send_filled(stream, sequence);
@@ -123,6 +129,7 @@ TEST_P(Conformance, AStreamThatWaitsReturnsFullAndLosesNothing) {
 }
 
 TEST_P(Conformance, AStreamThatDropsNeitherWaitsForAStuckReceiverNorDelaysAnother) {
+  FRAMEWIRE_NEEDS(grants);
   constexpr std::uint64_t kCount = 20;
   auto [quick, sender] = connect();
   Receiver stuck = open_receiver({.intake = {.depth = 1}});
@@ -153,6 +160,7 @@ TEST_P(Conformance, AStreamThatDropsNeitherWaitsForAStuckReceiverNorDelaysAnothe
 }
 
 TEST_P(Conformance, AudioDoesNotWaitForAFrameThatIsHalfSent) {
+  FRAMEWIRE_NEEDS(slices);
   auto [receiver, sender] = connect({.intake = {.slices = true}});
   Stream video = must(sender.add_stream({.name = "cam", .format = frame_format()}));
   Stream audio = must(sender.add_stream({.name = "mic", .format = AudioFormat{}}));
@@ -183,7 +191,7 @@ TEST_P(Conformance, EventsComeByDescriptorAndByCallback) {
     ASSERT_TRUE(receiver.next());
   }
   EXPECT_FALSE(is_readable(receiver.event_descriptor(), 0));
-  EXPECT_EQ(completed.get_future().get().outcome, Outcome::delivered);
+  EXPECT_EQ(completed.get_future().get().outcome, arrived());
 }
 
 }  // namespace
