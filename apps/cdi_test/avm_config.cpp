@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/text.hpp"
+#include "cdi_profile/syntax.hpp"
 #include "failure.hpp"
 
 namespace framewire::cdi_test {
@@ -107,14 +108,10 @@ std::map<std::string, std::string> items_of(const cdi::Config& config) {
                                            {"interlace", "false"},
                                            {"segmented", "false"},
                                            {"language", "none"}};
-  const std::string text = detail::lower_case(config.data.substr(0, config.data.find('\0')));
-  for (std::size_t start = 0; start < text.size();) {
-    const std::string item = text.substr(start, text.find_first_of("; ", start) - start);
-    start += item.size() + 1;
-    const std::size_t equals = item.find('=');
-    std::string value = equals == std::string::npos ? "true" : item.substr(equals + 1);
+  for (const detail::cdi_profile::Item& item : detail::cdi_profile::split_items(config.data)) {
+    std::string value = item.value.empty() ? "true" : detail::lower_case(item.value);
     if (value.ends_with("/1")) value.resize(value.size() - 2);
-    items[item.substr(0, equals)] = value;
+    items[detail::lower_case(item.name)] = value;
   }
   return items;
 }

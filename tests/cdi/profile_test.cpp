@@ -95,6 +95,28 @@ TEST(CdiProfile, IgnoresCaseAndUnknownItems) {
   EXPECT_EQ(std::get<VideoFormat>(baseline.format).pixel_format, PixelFormat::pgroup_rgb_12);
 }
 
+TEST(CdiProfile, ReadsWhatEarlyReleasesWroteAsWhatTodaysWrite) {
+  const std::pair<std::string, std::string> spellings[] = {
+      {"width=8, colorimetry=BT709;", "width=8; colorimetry=BT709;"},
+      {"width=8, colorimetry=ST2065_1; TCS=ST428_1;",
+       "width=8; colorimetry=ST2065-1; TCS=ST428-1;"},
+      {"width=8; colorimetry=ST2065_3; TCS=ST2065_1;",
+       "width=8; colorimetry=ST2065-3; TCS=ST2065-1;"}};
+  const std::string rest = " height=2; sampling=RGB; depth=8; exactframerate=50;";
+  for (const auto& [early, current] : spellings) {
+    EXPECT_EQ(must(to_baseline(video_config(early + rest))),
+              must(to_baseline(video_config(current + rest))));
+  }
+  EXPECT_TRUE(fails_with(to_baseline(video_config("width=1,280;")), Errc::malformed, "\"1,280\""));
+}
+
+TEST(CdiProfile, IgnoresTheCaseOfTheUri) {
+  Config config = must(to_config({AudioFormat{}}));
+  const Baseline expected = must(to_baseline(config));
+  config.uri.replace(0, 5, "HTTPS");
+  EXPECT_EQ(must(to_baseline(config)), expected);
+}
+
 TEST(CdiProfile, NamesTheItemThatIsWrong) {
   const auto read = [](std::string_view items) { return to_baseline(video_config(items)); };
   EXPECT_TRUE(fails_with(read(""), Errc::malformed, "lacks its \"width\""));

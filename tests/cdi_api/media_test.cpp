@@ -62,6 +62,19 @@ TEST(CdiBaseline, PutsEachItemInItsField) {
             (std::vector<unsigned>{1280, 720, 1001, 4, 200, 100, 20, 10}));
 }
 
+TEST(CdiBaseline, ReadsWhatEarlyReleasesWrote) {
+  const auto config =
+      config_from("HTTPS://cdi.elemental.com/specs/baseline-video",
+                  "cdi_profile_version=01.00; sampling=RGB; depth=12; width=1280, "
+                  "height=720; exactframerate=24; colorimetry=ST2065_3; TCS=ST428_1;");
+  CdiAvmBaselineConfig baseline{};
+  ASSERT_EQ(CdiAvmParseBaselineConfiguration(&config, &baseline), kCdiStatusOk);
+  EXPECT_EQ(baseline.video_config.width, 1280);
+  EXPECT_EQ(baseline.video_config.height, 720);
+  EXPECT_EQ(baseline.video_config.colorimetry, kCdiAvmVidColorimetryST2065_3);
+  EXPECT_EQ(baseline.video_config.tcs, kCdiAvmVidTcsST428_1);
+}
+
 TEST(CdiBaseline, RefusesWhatItCannotRead) {
   const auto status_of = [](const CdiAvmConfig& config) {
     CdiAvmBaselineConfig baseline{kCdiAvmAudio, {}};
@@ -73,7 +86,7 @@ TEST(CdiBaseline, RefusesWhatItCannotRead) {
   EXPECT_EQ(status_of(config_from(video_uri, "cdi_profile_version=03.00;")),
             kCdiStatusProfileNotSupported);
   for (const std::string item :
-       {"width=65536;", "depth=9;", "PAR=1:2:3;", "height=;", "width=-1;"}) {
+       {"width=65536;", "depth=9;", "PAR=1:2:3;", "height=;", "width=-1;", "width=1,280;"}) {
     EXPECT_EQ(status_of(config_from(video_uri, "cdi_profile_version=01.00; " + item)),
               kCdiStatusNonFatal)
         << item;

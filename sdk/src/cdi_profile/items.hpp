@@ -8,12 +8,12 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
+#include "cdi_profile/syntax.hpp"
 #include "framewire/cdi_profile.hpp"
 
-// The syntax of a baseline config: "name=value; name; name=value;".
+// Writes and reads the values of a baseline config.
 namespace framewire::detail::cdi_profile {
 
 using cdi::Profile;
@@ -25,8 +25,6 @@ struct Spelling {
   std::string_view v01_00;
   std::string_view v02_00 = v01_00;
 };
-
-bool same_ignoring_case(std::string_view left, std::string_view right);
 
 class ItemWriter {
  public:
@@ -53,10 +51,12 @@ class ItemWriter {
 /// Ignores letter case and unknown items. It refers to the text that it was made from.
 class ItemReader {
  public:
-  explicit ItemReader(std::string_view text);
+  explicit ItemReader(std::string_view text) : items_(split_items(text)) {}
 
   /// Empty for an item without a value.
-  [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const;
+  [[nodiscard]] std::optional<std::string_view> find(std::string_view name) const {
+    return find_item(items_, name);
+  }
 
   /// Takes either profile's spelling. Without a `fallback`, the item must be there.
   template <typename T, std::size_t N>
@@ -82,7 +82,7 @@ class ItemReader {
   [[nodiscard]] Error wrong(std::string_view name) const;
 
  private:
-  std::vector<std::pair<std::string_view, std::string_view>> items_;
+  std::vector<Item> items_;
 };
 
 }  // namespace framewire::detail::cdi_profile

@@ -49,7 +49,8 @@ Result<cdi::Config> write_config(const cdi::Baseline& baseline) {
 }
 
 Result<cdi::Baseline> read_config(const cdi::Config& config) {
-  if (config.uri != kVideoUri && config.uri != kAudioUri && config.uri != kAncillaryUri) {
+  const std::string uri = lower_case(config.uri);
+  if (uri != kVideoUri && uri != kAudioUri && uri != kAncillaryUri) {
     return fail(Errc::unsupported, "{} is not the URI of a baseline profile", excerpt(config.uri));
   }
   const ItemReader items(config.data);
@@ -57,11 +58,11 @@ Result<cdi::Baseline> read_config(const cdi::Config& config) {
   if (!profile) return Error(Errc::unsupported, std::string(profile.error().message()));
 
   cdi::Baseline baseline{.format = AncillaryFormat{}, .profile = *profile};
-  if (config.uri == kVideoUri) {
+  if (uri == kVideoUri) {
     const auto video = read_video(items);
     FRAMEWIRE_TRY(video);
     baseline.format = *video;
-  } else if (config.uri == kAudioUri) {
+  } else if (uri == kAudioUri) {
     const auto audio = read_audio(items);
     FRAMEWIRE_TRY(audio);
     baseline.format = *audio;

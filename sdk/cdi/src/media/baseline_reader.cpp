@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -8,6 +6,7 @@
 
 #include "base/errors.hpp"
 #include "cdi_baseline_profile_01_00_api.h"
+#include "cdi_profile/syntax.hpp"
 #include "common/boundary.hpp"
 #include "common/name_table.hpp"
 #include "media/avm_config.hpp"
@@ -23,18 +22,10 @@ constexpr auto kAlphaItems = name_table("disabled", "enabled");
 /// is passed over, as in AWS CDI.
 class ConfigItems {
  public:
-  explicit ConfigItems(std::string_view text) : text_(text.substr(0, text.find('\0'))) {}
+  explicit ConfigItems(std::string_view text) : items_(cdi_profile::split_items(text)) {}
 
   [[nodiscard]] std::optional<std::string> find(std::string_view name) const {
-    for (std::string_view rest = text_; !rest.empty();) {
-      const std::string_view item = rest.substr(0, rest.find_first_of("; "));
-      rest.remove_prefix(std::min(rest.size(), item.size() + 1));
-      const std::size_t length = std::min(item.size(), item.find('='));
-      if (length == name.size() && ::strncasecmp(item.data(), name.data(), length) == 0) {
-        return std::string(item.substr(std::min(item.size(), length + 1)));
-      }
-    }
-    return std::nullopt;
+    return std::optional<std::string>(cdi_profile::find_item(items_, name));
   }
 
   template <typename Enum>
@@ -64,7 +55,7 @@ class ConfigItems {
   [[nodiscard]] std::string_view wrong() const { return wrong_; }
 
  private:
-  std::string_view text_;
+  std::vector<cdi_profile::Item> items_;
   std::string_view wrong_;
 };
 
@@ -96,7 +87,8 @@ void read_items(ConfigItems& items, CdiAvmAudioConfig& audio) {
 }
 
 CdiReturnStatus read_baseline(const CdiAvmConfig& config, CdiAvmBaselineConfig& baseline) {
-  const auto* uri = std::find(kBaselineUris.begin() + 1, kBaselineUris.end(), uri_of(config));
+  const auto* uri =
+      std::find(kBaselineUris.begin() + 1, kBaselineUris.end(), lower_case(uri_of(config)));
   if (uri == kBaselineUris.end()) return kCdiStatusNonFatal;
   const auto type = static_cast<CdiBaselineAvmPayloadType>(uri - kBaselineUris.begin());
 
