@@ -10,6 +10,7 @@
 #include "framewire/cdi_profile.hpp"
 #include "framewire/engine.hpp"
 #include "framewire/time.hpp"
+#include "stamps.hpp"
 
 // What a command line asks for.
 namespace framewire::cdi_test {
@@ -111,7 +112,7 @@ struct TestPlan {
   Duration connect_timeout = std::chrono::seconds(600);
   std::uint64_t loops = 1;  ///< 0 is endless.
   bool checks_user_data = true;
-  bool exact_timestamps = false;
+  StampRule stamp_rule = StampRule::exact;  ///< Of senders.
   LogPlan log;
   std::vector<ConnectionPlan> connections;
 };

@@ -27,19 +27,24 @@ struct UserData {
   }
 };
 
+/// How cdi_test stamps its payloads.
+enum class StampRule : std::uint8_t {
+  /// Since March 2024: it rounds only once, and downwards, and for audio counts the samples sent.
+  exact,
+  /// Releases 1.0.0 to 3.0.2: it multiplies a period of whole nanoseconds, and for audio rounds
+  /// that to a sample of whole nanoseconds.
+  drifting,
+};
+
 /// How far a stream's timestamps lie from its first, which a receiver compares to the nanosecond.
-///
-/// Release 3.0.2 of cdi_test multiplies a period of whole nanoseconds, and for audio rounds that to
-/// a sample of whole nanoseconds, so it drifts. Exact timestamps round only once, and downwards;
-/// for audio they count the samples sent.
 class StreamClock {
  public:
-  StreamClock(Rational rate, const Format& format, bool is_exact)
-      : rate_(rate), is_exact_(is_exact) {
+  StreamClock(Rational rate, const Format& format, StampRule rule)
+      : rate_(rate), is_exact_(rule == StampRule::exact) {
     const auto* const audio = std::get_if<AudioFormat>(&format);
     if (audio == nullptr) return;
     sample_ns_ = kSecondNs / audio->sample_rate;
-    if (!is_exact) return;
+    if (!is_exact_) return;
     rate_ = {audio->sample_rate, 1};
     sample_frame_bytes_ = audio->sample_frame_bytes();
   }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "avm_config.hpp"
+#include "base/text.hpp"
 #include "failure.hpp"
 #include "framewire/ancillary.hpp"
 #include "pattern.hpp"
@@ -100,12 +101,12 @@ void StreamCheck::follow_index(const Payload& payload, UserData user_data, Tally
   if (claimed == 0U && index_ != 0 && may_restart) {
     setting_.log.write(Severity::warning, "{}", about("the sender has started over"));
     index_ = 0;
-    clock_.reset();
+    stamps_.reset();
   } else if (claimed > index_) {
     tally.payload_error(about(fmt::format("payload {} came in its place", *claimed)));
     missing_ += *claimed - index_;
     index_ = *claimed;
-    if (clock_ && clock_->counts_samples()) clock_.reset();
+    if (stamps_) stamps_->skip();
   }
 }
 
@@ -128,7 +129,7 @@ Result<void> StreamCheck::take_config(const cdi::Config& config) {
   if (plan_.any_config || setting_.test.log.configs) {
     setting_.log.write(Severity::info, "{}", about("config " + config.data));
   }
-  if (plan_.config && config.uri != plan_.config->uri) {
+  if (plan_.config && detail::lower_case(config.uri) != plan_.config->uri) {
     return fail(Errc::malformed, "it is {}, unlike the stream's --avm_ flag",
                 to_string(baseline->format));
   }
@@ -136,7 +137,7 @@ Result<void> StreamCheck::take_config(const cdi::Config& config) {
     const auto difference = config_difference(config, *plan_.config);
     if (difference) return fail(Errc::malformed, "its config has {}", *difference);
   }
-  if (std::exchange(format_, baseline->format) != baseline->format) clock_.reset();
+  if (std::exchange(format_, baseline->format) != baseline->format) stamps_.reset();
   return {};
 }
 
@@ -146,18 +147,10 @@ void StreamCheck::check_stamps(const Arrival& arrival, UserData user_data, Tally
     tally.payload_error(about(fmt::format("its user data names stream {} and index {}",
                                           user_data.stream_id, user_data.index)));
   }
-  const bool is_first = !clock_;
-  if (is_first) clock_.emplace(setting_.connection.rate, format_, setting_.test.exact_timestamps);
-  const std::uint64_t origin_ns =
-      nanoseconds_of(arrival.timestamp) -
-      clock_->next_offset_ns(user_data.period, arrival.payload.size_bytes());
-  if (is_first) {
-    origin_ns_ = origin_ns;
-    // Samples that were never seen leave the sender's rounding unknown.
-    origin_is_exact_ = index_ == 0 || !clock_->counts_samples();
-  }
-  const auto error_ns = static_cast<std::int64_t>(origin_ns - origin_ns_);
-  if (error_ns == 0 || (error_ns == 1 && !origin_is_exact_)) return;
+  if (!stamps_) stamps_.emplace(setting_.connection.rate, format_);
+  const std::int64_t error_ns =
+      stamps_->error_ns(arrival.timestamp, index_, user_data.period, arrival.payload.size_bytes());
+  if (error_ns == 0) return;
   tally.payload_error(
       about(fmt::format("its timestamp is off by {} ns; is --rate the sender's?", error_ns)));
 }

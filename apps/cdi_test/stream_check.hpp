@@ -8,7 +8,7 @@
 #include "end.hpp"
 #include "framewire/receiver_events.hpp"
 #include "recording.hpp"
-#include "stamps.hpp"
+#include "stamp_check.hpp"
 
 namespace framewire::cdi_test {
 
@@ -57,9 +57,7 @@ class StreamCheck {
   bool may_restart_ = false;
   StreamRef configured_;  // The stream as it was when its config was last checked.
   Format format_;
-  std::optional<StreamClock> clock_;
-  std::uint64_t origin_ns_ = 0;
-  bool origin_is_exact_ = true;
+  std::optional<StampCheck> stamps_;
   std::uint64_t last_timestamp_ns_ = 0;
 };
 

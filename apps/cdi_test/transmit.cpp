@@ -117,7 +117,7 @@ class SendingEnd final : public End {
     if (plan.config && setting_.test.log.configs) {
       setting_.log.write(Severity::info, "stream {}: config {}", *plan.id, plan.config->data);
     }
-    const StreamClock clock(plan_.rate, described, setting_.test.exact_timestamps);
+    const StreamClock clock(plan_.rate, described, setting_.test.stamp_rule);
     sources_.push_back({plan, *std::move(content), stream, clock});
     return {};
   }

@@ -1,4 +1,4 @@
-// The same flags at both ends, one of which is cdi_test of the AWS CDI SDK.
+// The same flags at both ends, one of which is cdi_test of the AWS CDI SDK's main branch.
 
 #include "cdi/ports.hpp"
 #include "cdi_test/program.hpp"
