@@ -40,6 +40,7 @@ struct SendArguments {
   std::vector<std::string> urls{};
   std::string format{};
   std::string pixel_format{};
+  std::optional<std::uint32_t> sample_rate{};
   bool fast = false;
   bool loop = false;
   LinkArguments link{};

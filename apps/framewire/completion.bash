@@ -20,6 +20,7 @@ _framewire() {
                  2160p50 2160p59.94 2160p60'
         ;;
       --pixel-format) choices='pgroup v210 uyvy422 yuv420p yuv422p yuv422p10le' ;;
+      --sample-rate) choices='48000 96000' ;;
       --allow | --frames | --host | --monitor | --redundant | --timeout)
         compopt +o default 2>/dev/null
         return
@@ -27,7 +28,7 @@ _framewire() {
       *)
         [[ $word == -* ]] || return
         case $command in
-          send) choices="--format --pixel-format --fast --loop $link" ;;
+          send) choices="--format --pixel-format --sample-rate --fast --loop $link" ;;
           recv) choices="--verify --stay --overwrite $link" ;;
           run) choices='--host --monitor --report --quiet' ;;
           check) choices='--host' ;;

@@ -88,6 +88,8 @@ void add_send(CLI::App& program, Exit& exit) {
   app.add_option("--pixel-format", arguments->pixel_format,
                  "Send video as pgroup, v210 or one of FFmpeg's layouts")
       ->type_name("P");
+  app.add_option("--sample-rate", arguments->sample_rate, "Resample the sound, as to 48000")
+      ->type_name("HZ");
   app.add_flag("--fast", arguments->fast, "Send as fast as the receiver takes, with no deadline");
   app.add_flag("--loop", arguments->loop, "Start the files again at their ends");
   add_link_options(app, arguments->link, "Send one of this file's ancillary payloads a frame");

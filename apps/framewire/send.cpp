@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "base/errors.hpp"
 #include "base/text.hpp"
 #include "commands.hpp"
@@ -58,11 +60,20 @@ Result<void> build_sender(graph::Graph& graph, const SendArguments& arguments) {
   auto node = source(arguments);
   FRAMEWIRE_TRY(node);
   FRAMEWIRE_TRY(graph.add("source", std::move(*node)));
-  FRAMEWIRE_TRY(graph.add("send", graph::make_send(std::move(options))));
-  if (link.ancillary.empty()) return graph.link({"source", "send"});
-  FRAMEWIRE_TRY(graph.add("anc", graph::make_ancillary({link.ancillary, arguments.loop})));
-  FRAMEWIRE_TRY(graph.link({"source", "anc"}));
-  return graph.link({"anc", "send"});
+  std::string last = "source";
+  const auto append = [&](const char* name, std::unique_ptr<graph::Node> next) -> Result<void> {
+    FRAMEWIRE_TRY(graph.add(name, std::move(next)));
+    return graph.link({std::exchange(last, name), name});
+  };
+  if (arguments.sample_rate) {
+    const auto valid = validate(AudioFormat{.sample_rate = *arguments.sample_rate});
+    if (!valid) return valid.error().within("--sample-rate");
+    FRAMEWIRE_TRY(append("resample", graph::make_convert({.sample_rate = arguments.sample_rate})));
+  }
+  if (!link.ancillary.empty()) {
+    FRAMEWIRE_TRY(append("anc", graph::make_ancillary({link.ancillary, arguments.loop})));
+  }
+  return append("send", graph::make_send(std::move(options)));
 }
 
 }  // namespace

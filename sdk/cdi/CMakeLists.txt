@@ -25,6 +25,7 @@ framewire_library(cdisdk cdi EXPORTS cdisdk.map SOURCES
   src/media/baseline_names.cpp
   src/media/baseline_reader.cpp
   src/media/baseline_writer.cpp
+  src/media/repacker.cpp
   src/payload_calls.cpp)
 target_include_directories(cdisdk PRIVATE src)
 target_link_libraries(cdisdk PRIVATE framewire framewire_helpers Threads::Threads)

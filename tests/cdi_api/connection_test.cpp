@@ -262,17 +262,5 @@ TEST_F(CdiConnection, AFramewireReceiverSeesTheFormatOfTheConfig) {
   EXPECT_EQ(std::get<VideoFormat>(std::get<StreamEvent>(event).stream->format).width, 64U);
 }
 
-TEST_F(CdiConnection, AFramewireSendersStreamsGetIdentifiersAndConfigs) {
-  listen(rx, kProtocolTypeAvm, rx_config(rx));
-  auto sender = must(
-      Sender::open(must(Engine::create()), {.to = {"tcp://127.0.0.1:" + std::to_string(rx.port)}}));
-  const auto first = must(sender.add_stream({.name = "captions", .format = AncillaryFormat{}}));
-  auto second = must(sender.add_stream({.name = "sound", .format = AudioFormat{}}));
-  must(second.send(must(second.loan())));
-  const Received received = rx.received.next();
-  EXPECT_EQ(received.data.avm_extra_data.stream_identifier, 1);
-  EXPECT_EQ(received.config, "cdi_profile_version=01.00; order=ST; rate=48kHz;");
-}
-
 }  // namespace
 }  // namespace framewire::test

@@ -49,6 +49,7 @@ TEST_F(Errors, AWrongCallNamesWhatIsWrong) {
   expect_line({"recv", url, "--timeout", "soon"}, 2, "--timeout");
   expect_line({"send", "bars", url, "--format", "1080x"}, 2, "1080x");
   expect_line({"send", "bars", url, "--pixel-format", "plaid"}, 2, "plaid");
+  expect_line({"send", "bars", url, "--sample-rate", "0"}, 2, "--sample-rate");
   expect_line({"send", "clip.mov", url, "--format", "1080p60"}, 2, "--format");
   expect_line({"send", "-", url, "--loop"}, 2, "cannot be looped");
   expect_line({"send", "bars", url, url, "--redundant", url}, 2, "--redundant");

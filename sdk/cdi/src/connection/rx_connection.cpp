@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.hpp"
+#include "base/text.hpp"
 #include "common/timestamps.hpp"
 #include "framewire/cdi_profile.hpp"
 
@@ -51,11 +52,39 @@ Result<void> RxConnection::open_transport() {
   const auto post = [this](ReceiverEvent event) {
     inbox_.post({std::move(event), std::chrono::steady_clock::now()});
   };
-  auto receiver = Receiver::open(
-      engine(), {.from = {*url}, .connection = options(), .intake = *streams, .on_event = post});
+  const auto screen = [this](const StreamInfo& stream, StreamIntake& intake) {
+    admit(stream, intake);
+    return true;
+  };
+  auto receiver = Receiver::open(engine(), {.from = {*url},
+                                            .connection = options(),
+                                            .intake = *streams,
+                                            .admit = screen,
+                                            .on_event = post});
   FRAMEWIRE_TRY(receiver);
   receiver_ = *std::move(receiver);
   return {};
+}
+
+// On the I/O thread.
+void RxConnection::admit(const StreamInfo& stream, StreamIntake& intake) const {
+  const auto say = [this](CdiLogLevel level, const std::string& line) {
+    CdiLogger(log(), kLogComponentGeneric, level, nullptr, 0, "%s", printable(line).c_str());
+  };
+  const auto readable =
+      check_readable(stream, callback_.avm != nullptr ? kProtocolTypeAvm : kProtocolTypeRaw);
+  if (!readable) {
+    say(kLogError, fmt::format("a stream is declined: {}", readable.error().message()));
+    // Unlike a plain "no" from here, this gives the sender the reason.
+    intake.allocate = [reason = readable.error()](std::uint64_t /*bytes*/) -> Result<UserMemory> {
+      return reason;
+    };
+  } else if (needs_repacking(stream)) {
+    intake.delivery = Delivery::contiguous;
+    say(kLogInfo,
+        fmt::format("AWS CDI cannot describe \"{}\" as {}; repacking it as {}", stream.name,
+                    to_string(stream.format), to_string(repacked_format(stream.format))));
+  }
 }
 
 void RxConnection::start_transport() {
@@ -85,9 +114,10 @@ void RxConnection::on_letter(Letter letter) {
 }
 
 void RxConnection::on_arrival(Arrival arrival, Instant arrived_at) {
-  const RxLabels::Label& label = labels_.of(arrival.stream);
+  RxLabels::Label& label = labels_.of(arrival.stream);
   const cdi::PayloadInfo info = cdi::to_payload_info(arrival.metadata.bytes());
-  const std::uint64_t bytes = arrival.payload.size_bytes();
+  std::uint64_t bytes = arrival.payload.size_bytes();
+  if (label.repacker) bytes = label.repacker->repacked_bytes(bytes);
   CdiAvmRxCbData data = blank_data(label);
   data.core_cb_data.core_extra_data = {to_ptp(arrival.timestamp), info.user_data};
 
@@ -103,11 +133,18 @@ void RxConnection::on_arrival(Arrival arrival, Instant arrived_at) {
                        fmt::format("a payload of {} bytes is past the linear_buffer_size of {}",
                                    bytes, config_.linear_buffer_size));
   }
+  const Result<CdiSgList> list = label.repacker
+                                     ? buffers_.lend(std::move(arrival.payload), *label.repacker)
+                                     : buffers_.lend(std::move(arrival.payload));
+  if (!list) {
+    meter_->count_drops(1);
+    return report_loss(data, kCdiStatusRxPayloadError, std::string(list.error().message()));
+  }
   meter_->count_transfer(bytes, arrived_at - arrival.sent_at, arrival.late_by > Duration{});
   // A copy, since the callback gets a pointer that it could write through.
   std::optional<CdiAvmConfig> config = info.without_config ? std::nullopt : label.config;
   data.config_ptr = config ? &*config : nullptr;
-  data.sgl = buffers_.lend(std::move(arrival.payload));
+  data.sgl = *list;
   call_back(data);
 }
 

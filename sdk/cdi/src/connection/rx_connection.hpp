@@ -34,6 +34,7 @@ class RxConnection final : public Connection {
   void close_transport() override;
 
   Result<StreamIntake> intake() const;
+  void admit(const StreamInfo& stream, StreamIntake& intake) const;
   void on_letter(Letter letter);
   void on_arrival(Arrival arrival, Instant arrived_at);
   void on_gap(const Gap& gap);
