@@ -37,6 +37,27 @@ function(framewire_install_library target)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT ${arg_GROUP}-dev)
 endfunction()
 
+# Links in the shape of a built checkout of the AWS CDI SDK, which projects take as their CDI_DIR.
+function(framewire_install_cdi_dir)
+  if(NOT FRAMEWIRE_INSTALL)
+    return()
+  endif()
+  set(staged ${CMAKE_CURRENT_BINARY_DIR}/aws-cdi-sdk)
+  file(REMOVE_RECURSE ${staged})
+  foreach(type debug release)
+    file(MAKE_DIRECTORY ${staged}/build/${type}/lib)
+    # A program's run path leads here, and libcdisdk looks for the core beside the name it was found by.
+    foreach(name libcdisdk.so libcdisdk.so.${PROJECT_VERSION_MAJOR}
+                 libframewire.so.${PROJECT_VERSION_MAJOR})
+      file(CREATE_LINK ../../../../../${name} ${staged}/build/${type}/lib/${name} SYMBOLIC)
+    endforeach()
+  endforeach()
+  file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR}/framewire/aws-cdi-sdk
+       ${CMAKE_INSTALL_FULL_INCLUDEDIR}/framewire/cdi)
+  file(CREATE_LINK ${to_headers} ${staged}/include SYMBOLIC)
+  install(DIRECTORY ${staged} DESTINATION ${CMAKE_INSTALL_LIBDIR}/framewire COMPONENT core-dev)
+endfunction()
+
 #   framewire_install_program(TARGET MANUAL PAGE)
 function(framewire_install_program target)
   if(NOT FRAMEWIRE_INSTALL)

@@ -31,3 +31,4 @@ target_include_directories(cdisdk PRIVATE src)
 target_link_libraries(cdisdk PRIVATE framewire framewire_helpers Threads::Threads)
 framewire_install_library(cdisdk GROUP core HEADERS_IN framewire/cdi
                           DESCRIPTION "The C API of the AWS CDI SDK, on Framewire")
+framewire_install_cdi_dir()

@@ -10,7 +10,8 @@ HEAVY = r"libav|libsw|libfabric|libibverbs|librdmacm|gstreamer|ffmpeg"
 
 
 def files_in(directory):
-    return [path.relative_to(directory) for path in directory.rglob("*") if not path.is_dir()]
+    return [path.relative_to(directory) for path in directory.rglob("*")
+            if path.is_symlink() or not path.is_dir()]
 
 
 @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "dpkg-dev is not installed")

@@ -36,6 +36,14 @@ class Building(Installed):
             run(*compiler, *self.consumer.glob(f"use_{part}.*"), "-o", program, *shlex.split(flags))
             self.assertEqual(run(program, ANY_PORT, LD_LIBRARY_PATH=self.libraries), words)
 
+    def test_a_program_builds_from_cdi_dir_as_from_a_checkout_of_the_aws_sdk(self) -> None:
+        cdi_dir = self.libraries / "framewire/aws-cdi-sdk"
+        for build_type in ("debug", "release"):
+            libraries, program = cdi_dir / "build" / build_type / "lib", self.scratch / build_type
+            run(CC, self.consumer / "use_cdi.c", "-o", program, f"-I{cdi_dir}/include",
+                libraries / "libcdisdk.so", f"-Wl,-rpath,{libraries}")
+            self.assertEqual(run(program), SAYS["cdi"])
+
     def test_only_the_components_that_use_ffmpeg_need_it(self):
         core = self.configure("no ffmpeg", PKG_CONFIG_LIBDIR=self.scratch)
         self.assertEqual(core.returncode, 0, core.stdout)
