@@ -18,7 +18,7 @@ Result<FabricPort> FabricPort::open(fabric::Info offer, std::size_t buffers, std
   FRAMEWIRE_TRY(registration);
   port.pool_registration_ = *std::move(registration);
 
-  auto endpoint = fabric::Endpoint::open(*port.domain_, {.completion_entries = buffers});
+  auto endpoint = fabric::Endpoint::open(*port.domain_, {.sends = buffers, .receives = buffers});
   FRAMEWIRE_TRY(endpoint);
   port.endpoint_ = *std::move(endpoint);
   if (port.endpoint_->name().size() > wire::Gid().size()) {

@@ -2,6 +2,7 @@ target_include_directories(framewire_internal SYSTEM PUBLIC ${FRAMEWIRE_LIBFABRI
 target_compile_definitions(framewire_internal PRIVATE FRAMEWIRE_HAS_LIBFABRIC)
 target_sources(framewire_internal PRIVATE
   abilities.cpp
+  completion_waiter.cpp
   domain.cpp
   endpoint.cpp
   fabric_adapter.cpp

@@ -21,7 +21,8 @@ Carriage carriage_of(const Info& offer, const Endpoint& endpoint, const Settings
   // Before 1.18 there are no such options, and no device writes.
   if (!endpoint.option<bool>(kOptionEfaEmulatedWrite).value_or(true)) return Carriage::device;
   const bool device_reads = !endpoint.option<bool>(kOptionEfaEmulatedRead).value_or(true);
-  return device_reads ? Carriage::pulled : Carriage::emulated;
+  // Without reads the provider would send packets too, but wait for its peer after every 32.
+  return device_reads ? Carriage::pulled : Carriage::packets;
 }
 
 std::size_t longest_packet(const Info& offer, const Endpoint& endpoint) {
@@ -55,6 +56,12 @@ std::string_view to_string(Carriage carriage) {
 
 std::uint32_t window_for(const Info& offer, const Settings& settings) {
   return at_most(std::min(offer->tx_attr->size, offer->rx_attr->size), settings.window);
+}
+
+EndpointOptions lane_options(const Info& offer, const Settings& settings, bool sends) {
+  const std::size_t window = window_for(offer, settings);
+  if (sends) return {.sends = window, .waitable = true};
+  return {.receives = window, .immediates = window, .waitable = true};
 }
 
 Result<Abilities> abilities_of(const Info& offer, const Endpoint& endpoint,

@@ -31,6 +31,9 @@ inline constexpr std::uint32_t kMaxSources = 4;
 /// How many operations, and how many receives, an endpoint of this offer is given at once.
 std::uint32_t window_for(const Info& offer, const Settings& settings);
 
+/// For the endpoint of one lane, at a sender or at a receiver.
+EndpointOptions lane_options(const Info& offer, const Settings& settings, bool sends);
+
 /// What an endpoint can do, within what the settings allow. efa-direct checks none of its limits.
 Result<Abilities> abilities_of(const Info& offer, const Endpoint& endpoint,
                                const Settings& settings);

@@ -18,7 +18,17 @@ std::uint64_t choose_key(std::size_t key_bytes) {
 
 }  // namespace
 
+Result<void> check_efa_release(const Info& offer) {
+  // rxr_ep_close() frees the inner endpoint, and then frees a pointer that it reads from there.
+  if (!offer.is_efa() || offer.library().version() != FI_VERSION(1, 17)) return {};
+  return fail(Errc::unsupported,
+              "libfabric 1.17 ({}) uses freed memory whenever it closes an EFA endpoint; put a "
+              "later release, such as that of AWS's EFA installer, in LD_LIBRARY_PATH",
+              offer.library().path());
+}
+
 Result<std::unique_ptr<Domain>> Domain::open(Info offer) {
+  FRAMEWIRE_TRY(check_efa_release(offer));
   auto domain = std::make_unique<Domain>(std::move(offer));
   const Info& info = domain->info_;
   const Library& library = info.library();

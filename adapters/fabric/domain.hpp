@@ -34,7 +34,7 @@ class Region {
 };
 
 /// A fabric and one domain in it, which is to say one device. It must outlive its regions and
-/// endpoints, and only one thread at a time may use any of them.
+/// endpoints, and only one thread at a time may use them unless it is FI_THREAD_SAFE.
 class Domain : Pinned {
  public:
   static Result<std::unique_ptr<Domain>> open(Info offer);
@@ -54,6 +54,9 @@ class Domain : Pinned {
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;
 };
+
+/// Refuses a release whose efa provider is known to corrupt memory. Domain::open() asks too.
+Result<void> check_efa_release(const Info& offer);
 
 /// As Library::error(), for a call that pins memory: if that is what failed, it names the limit.
 /// `bytes` is 0 if only the provider knows the amount.

@@ -13,17 +13,17 @@
 #include "adapters/fabric/option_numbers.hpp"
 #include "adapters/fabric/signal_guard.hpp"
 #include "base/errors.hpp"
+#include "base/locked_memory.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
 
 constexpr std::size_t kLongestName = 256;
-constexpr std::size_t kRetryForEver = 7;
-
-std::uint64_t flags_of(const Transfer& transfer) {
-  return FI_COMPLETION | (transfer.immediate ? FI_REMOTE_CQ_DATA : 0) |
-         (transfer.more_follow ? FI_MORE : 0) | (transfer.unacknowledged ? FI_INJECT_COMPLETE : 0);
-}
+/// The most short of for ever. The efa fabric goes on retrying by itself, and unlike the device can
+/// be made to stop.
+constexpr std::size_t kDeviceRetries = 6;
+/// For the efa fabric's own packets: handshakes, receipts, and a round of an emulated transfer.
+constexpr std::size_t kProtocolPackets = 64;
 
 /// fi_av_insert() takes no length, and trusts the name to be as long as its format says.
 bool has_form_of(std::span<const std::byte> name, std::span<const std::byte> own,
@@ -40,15 +40,24 @@ bool has_form_of(std::span<const std::byte> name, std::span<const std::byte> own
 
 }  // namespace
 
+std::uint64_t provider_buffer_bytes(const Info& offer, const EndpointOptions& options) {
+  // A packet's bookkeeping lies beside it.
+  constexpr std::size_t kEntryBytes = 128;
+  if (!offer.is_efa_protocol()) return 0;
+  return (options.sends + options.receives + 2 * kProtocolPackets) *
+         (offer.mtu_bytes() + kEntryBytes);
+}
+
 Result<std::unique_ptr<Endpoint>> Endpoint::open(const Domain& domain,
                                                  const EndpointOptions& options) {
   Result<EventQueue> events = EventQueue::open(domain);
   FRAMEWIRE_TRY(events);
-  Result<CompletionQueue> completions =
-      CompletionQueue::open(domain, options.completion_entries, options.waitable);
+  Result<CompletionQueue> completions = CompletionQueue::open(
+      domain, options.sends + options.receives + options.immediates, options.waitable);
   FRAMEWIRE_TRY(completions);
   auto endpoint = std::make_unique<Endpoint>(domain, *std::move(events), *std::move(completions));
-  FRAMEWIRE_TRY(endpoint->enable());
+  FRAMEWIRE_TRY(endpoint->enable(options));
+  if (domain.info().is_efa_protocol()) FRAMEWIRE_TRY(endpoint->pin_provider_buffers());
   FRAMEWIRE_TRY(endpoint->read_name());
   return endpoint;
 }
@@ -56,9 +65,22 @@ Result<std::unique_ptr<Endpoint>> Endpoint::open(const Domain& domain,
 Endpoint::Endpoint(const Domain& domain, EventQueue events, CompletionQueue completions) noexcept
     : domain_(domain), events_(std::move(events)), completions_(std::move(completions)) {}
 
-Result<void> Endpoint::enable() {
+Endpoint::~Endpoint() {
+  completions_.stop_waiting();
+  // Up to 2.3, closing spins until every send has left, which towards a frozen peer is never.
+  // Without the peer, it waits only for those that the device already has.
+  if (domain_.info().is_efa_protocol() && peer_ != FI_ADDR_NOTAVAIL) {
+    fi_av_remove(addresses_.get(), &peer_, 1, 0);
+  }
+}
+
+Result<void> Endpoint::enable(const EndpointOptions& options) {
   const SignalGuard guard;
-  const Info& info = domain_.info();
+  const Info info = domain_.info().copy();
+  if (info.is_efa()) {
+    info->tx_attr->size = std::min(info->tx_attr->size, options.sends + kProtocolPackets);
+    info->rx_attr->size = std::min(info->rx_attr->size, options.receives + kProtocolPackets);
+  }
   const auto step = [&](int status) -> Result<void> {
     if (status == 0) return {};
     return pinning_error(
@@ -79,12 +101,31 @@ Result<void> Endpoint::enable() {
   FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &addresses->fid, 0)));
   FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &completions_.get()->fid, FI_TRANSMIT | FI_RECV)));
   FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &events_.get()->fid, 0)));
-  if (info.is_efa()) {
-    // Where the device cannot retry for ever this fails, and the provider retries in its place.
-    fi_setopt(&endpoint->fid, FI_OPT_ENDPOINT, kOptionEfaRnrRetry, &kRetryForEver,
-              sizeof kRetryForEver);
+  if (info.is_efa_protocol()) {
+    // It fails on a device that cannot be told, which then keeps its own number.
+    fi_setopt(&endpoint->fid, FI_OPT_ENDPOINT, kOptionEfaRnrRetry, &kDeviceRetries,
+              sizeof kDeviceRetries);
   }
   return step(fi_enable(endpoint));
+}
+
+/// The provider leaves that to its first poll, which would be the I/O thread's.
+Result<void> Endpoint::pin_provider_buffers() {
+  std::array<Completion, 1> room{};
+  FRAMEWIRE_TRY(completions_.read(room));
+  Result<void> pinned = events_.check();
+  if (pinned || !is_locked_memory_failure(ENOMEM)) return pinned;
+  return detail::pinning_error(
+      fmt::format("cannot open an endpoint on {}", domain_.info().domain()), 0, ENOMEM);
+}
+
+std::uint64_t Endpoint::flags_of(const Transfer& transfer) const {
+  // The efa fabric queues operations and replays them with their flags, and may refuse the one that
+  // was to end a batch. Either way its doorbell would never ring.
+  const bool defers = transfer.more_follow && !domain_.info().is_efa_protocol();
+  return FI_COMPLETION | (transfer.immediate ? FI_REMOTE_CQ_DATA : 0) | (defers ? FI_MORE : 0) |
+         (transfer.unacknowledged ? FI_INJECT_COMPLETE : 0) |
+         (transfer.placed ? FI_DELIVERY_COMPLETE : 0);
 }
 
 Result<void> Endpoint::read_name() {

@@ -24,22 +24,34 @@ struct Transfer {
   bool more_follow = false;  ///< Another is posted straight after, so the doorbell can wait.
   /// It may complete as soon as its buffers are free, without a word from the peer.
   bool unacknowledged = false;
+  /// It completes only when its bytes are in the peer's memory.
+  bool placed = false;
 };
 
 struct EndpointOptions {
-  std::size_t completion_entries = 0;
+  /// The most of each that are posted at once. The efa provider pins a buffer for each, and left
+  /// to itself would pin over 100 MB.
+  std::size_t sends = 0;
+  std::size_t receives = 0;
+  /// Completions that no posted operation stands for: the immediates of the peer's writes.
+  std::size_t immediates = 0;
   bool waitable = false;
 };
 
+/// About how much an endpoint has its provider pin.
+std::uint64_t provider_buffer_bytes(const Info& offer, const EndpointOptions& options);
+
 /// An enabled FI_EP_RDM endpoint with one peer, and queues and an address vector of its own.
 /// Destroying it drops what is in flight without completions, and ends the provider's use of
-/// those buffers and contexts.
+/// those buffers and contexts. Opening, set_peer() and destroying may all block: the last for as
+/// long as the device takes to give up on a silent peer.
 class Endpoint : Pinned {
  public:
   static Result<std::unique_ptr<Endpoint>> open(const Domain& domain,
                                                 const EndpointOptions& options);
 
   Endpoint(const Domain& domain, EventQueue events, CompletionQueue completions) noexcept;
+  ~Endpoint();
 
   /// Its address, in the provider's format.
   [[nodiscard]] std::span<const std::byte> name() const noexcept { return name_; }
@@ -68,7 +80,9 @@ class Endpoint : Pinned {
   }
 
  private:
-  Result<void> enable();
+  Result<void> enable(const EndpointOptions& options);
+  Result<void> pin_provider_buffers();
+  [[nodiscard]] std::uint64_t flags_of(const Transfer& transfer) const;
   Result<void> read_name();
   Result<bool> accepted(std::string_view action, ssize_t status) const;
 

@@ -29,6 +29,8 @@ class FabricAdapter final : public Adapter {
     return scheme_ == Scheme::efa && host_has_efa_device();
   }
 
+  [[nodiscard]] bool blocks() const override { return true; }
+
   Result<void> prepare(const Url& url) override {
     const Result<Settings> settings = Settings::read(scheme_, url);
     FRAMEWIRE_TRY(settings);
@@ -42,13 +44,13 @@ class FabricAdapter final : public Adapter {
   }
 
   Result<std::unique_ptr<SendPath>> open_sender(const PathContext& context) override {
-    Result<std::unique_ptr<Link>> link = open_link(context);
+    Result<std::unique_ptr<Link>> link = open_link(context, true);
     FRAMEWIRE_TRY(link);
     return make_send_path(*std::move(link));
   }
 
   Result<std::unique_ptr<ReceivePath>> open_receiver(const PathContext& context) override {
-    Result<std::unique_ptr<Link>> link = open_link(context);
+    Result<std::unique_ptr<Link>> link = open_link(context, false);
     FRAMEWIRE_TRY(link);
     return make_receive_path(*std::move(link));
   }
@@ -77,12 +79,12 @@ class FabricAdapter final : public Adapter {
     return loaded;
   }
 
-  Result<std::unique_ptr<Link>> open_link(const PathContext& context) {
+  Result<std::unique_ptr<Link>> open_link(const PathContext& context, bool sends) {
     const Result<Settings> settings = Settings::read(scheme_, context.url);
     FRAMEWIRE_TRY(settings);
     Result<std::shared_ptr<const Library>> loaded = library();
     FRAMEWIRE_TRY(loaded);
-    return Link::open(*std::move(loaded), *settings, context);
+    return Link::open(*std::move(loaded), *settings, context, sends);
   }
 
   const Scheme scheme_;

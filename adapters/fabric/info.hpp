@@ -22,6 +22,8 @@ class Info {
   Result<std::vector<Info>> find(const char* node = nullptr, const char* service = nullptr,
                                  std::uint64_t flags = 0) const;
 
+  [[nodiscard]] Info copy() const { return {library(), get()}; }
+
   [[nodiscard]] const Library& library() const noexcept { return *info_.get_deleter().library; }
   [[nodiscard]] fi_info* get() const noexcept { return info_.get(); }
   fi_info* operator->() const noexcept { return info_.get(); }
@@ -31,6 +33,10 @@ class Info {
   [[nodiscard]] std::string_view domain() const noexcept;
 
   [[nodiscard]] bool is_efa() const noexcept { return provider() == "efa"; }
+  /// Whether it is the efa provider's own protocol, as opposed to efa-direct.
+  [[nodiscard]] bool is_efa_protocol() const noexcept {
+    return is_efa() && fabric() != "efa-direct";
+  }
   /// Whether its endpoints are named by IP address and port.
   [[nodiscard]] bool uses_ip() const noexcept;
   /// The link's MTU, or 0 if the provider does not say.

@@ -1,12 +1,17 @@
 #include "adapters/fabric/link.hpp"
 
+#include <sys/utsname.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <utility>
 
 #include "adapters/fabric/offers.hpp"
 #include "base/errors.hpp"
 #include "base/random.hpp"
+#include "io/loop.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
@@ -27,14 +32,33 @@ class RegisteredRegion final : public Registration {
   Region region_;
 };
 
-std::uint64_t access_flags(Access access) {
+std::uint64_t access_flags(Access access, bool writes) {
   switch (access) {
-    case Access::source: return FI_SEND | FI_WRITE;
+    // efa-direct refuses a right that the device lacks.
+    case Access::source: return FI_SEND | (writes ? FI_WRITE : 0);
     case Access::packets: return FI_RECV;
-    // In 1.17, only FI_RECV lets an EFA device write to a region.
+    // Before 1.18, only FI_RECV lets an EFA device write to a region.
     case Access::target: return FI_RECV | FI_REMOTE_WRITE;
   }
   return 0;
+}
+
+std::string efa_stack_of(const Info& offer) {
+  if (!offer.is_efa()) return {};
+  const fi_device_attr none{};
+  const fi_device_attr& device =
+      offer->nic != nullptr && offer->nic->device_attr != nullptr ? *offer->nic->device_attr : none;
+  utsname kernel{};
+  ::uname(&kernel);
+  std::string driver;
+  std::ifstream("/sys/module/efa/version") >> driver;
+  std::string stack =
+      fmt::format("{} {} {}", offer->fabric_attr->prov_version, kernel.release, driver);
+  for (const char* part : std::initializer_list<const char*>{
+           device.device_id, device.firmware, std::getenv("FI_EFA_USE_UNSOLICITED_WRITE_RECV")}) {
+    stack.append(" ").append(part == nullptr ? "" : part);
+  }
+  return stack;
 }
 
 std::string kind_of(const Info& offer) {
@@ -51,7 +75,8 @@ std::string bare_host(const SocketAddress& address) {
 }  // namespace
 
 Result<std::unique_ptr<Link>> Link::open(std::shared_ptr<const Library> library,
-                                         const Settings& settings, const PathContext& context) {
+                                         const Settings& settings, const PathContext& context,
+                                         bool sends) {
   Result<Info> offer = choose_offer(*library, settings, context.local.host());
   FRAMEWIRE_TRY(offer);
   Result<std::unique_ptr<Domain>> domain = Domain::open(*std::move(offer));
@@ -60,27 +85,24 @@ Result<std::unique_ptr<Link>> Link::open(std::shared_ptr<const Library> library,
   station->library = std::move(library);
   station->domain = *std::move(domain);
   auto link = std::make_unique<Link>(std::move(station), context.peer);
-  FRAMEWIRE_TRY(link->open_lanes(settings, context.worker));
+  FRAMEWIRE_TRY(link->open_lanes(settings, sends));
   return link;
 }
 
 Link::Link(std::shared_ptr<Station> station, const SocketAddress& peer_host)
     : station_(std::move(station)), peer_host_(peer_host) {}
 
-Result<void> Link::open_lanes(const Settings& settings, Worker& worker) {
+Result<void> Link::open_lanes(const Settings& settings, bool sends) {
   const Info& offer = domain().info();
-  // A window of receives can complete between two reads, and a window of writes besides.
-  const EndpointOptions options{.completion_entries = 2 * window_for(offer, settings),
-                                .waitable = true};
+  is_waitable_ = true;
   for (const Lane lane : kLanes) {
-    Result<std::unique_ptr<Endpoint>> opened = Endpoint::open(domain(), options);
+    Result<std::unique_ptr<Endpoint>> opened =
+        Endpoint::open(domain(), lane_options(offer, settings, sends));
     FRAMEWIRE_TRY(opened);
     station_->endpoints[lane] = *std::move(opened);
     own_.names[lane].assign(endpoint(lane).name().begin(), endpoint(lane).name().end());
-    const int descriptor = endpoint(lane).completions().descriptor();
-    if (descriptor >= 0) watches_[lane].emplace(worker, descriptor);
+    is_waitable_ &= endpoint(lane).completions().is_waitable();
   }
-  watched_ = watches_[Lane::bulk].has_value() && watches_[Lane::express].has_value();
 
   const Result<Abilities> abilities = abilities_of(offer, endpoint(Lane::bulk), settings);
   FRAMEWIRE_TRY(abilities);
@@ -91,15 +113,17 @@ Result<void> Link::open_lanes(const Settings& settings, Worker& worker) {
   own_.carriage = abilities->carriage;
   own_.writes_use_receives = abilities->writes_use_receives;
   own_.kind = kind_of(offer);
+  own_.efa_stack = efa_stack_of(offer);
   if (is_shm()) announce_in_process(station_);
   return {};
 }
 
 std::string Link::describe() const {
   const Info& offer = domain().info();
-  return fmt::format("{} on {}, libfabric {}, {}{}", offer.is_efa() ? own_.kind : offer.provider(),
-                     offer.domain(), describe_version(own_.library_version), to_string(carriage_),
-                     watched_ ? "" : ", polled");
+  return fmt::format(
+      "{} on {}, libfabric {}, {}{}{}", offer.is_efa() ? own_.kind : offer.provider(),
+      offer.domain(), describe_version(own_.library_version), to_string(carriage_),
+      writes_carry_immediates_ ? "" : ", announced by a packet", is_waitable_ ? "" : ", polled");
 }
 
 Result<void> Link::connect(std::span<const std::byte> peer_address) {
@@ -117,7 +141,19 @@ Result<void> Link::connect(std::span<const std::byte> peer_address) {
   }
   peer_ = *peer;
   carriage_ = std::min(own_.carriage, peer->carriage);
+  writes_carry_immediates_ = carriage_ != Carriage::device || own_.shares_immediates_with(*peer);
   return {};
+}
+
+void Link::watch(Worker* worker) {
+  for (auto& watch : watches_) watch.reset();
+  spins_ = worker != nullptr && worker->loop().spins();
+  if (worker == nullptr || spins_) return;
+  for (const Lane lane : kLanes) {
+    const int descriptor = is_waitable_ ? endpoint(lane).completions().start_waiting() : -1;
+    is_waitable_ = descriptor >= 0;
+    if (is_waitable_) watches_[lane].emplace(*worker, descriptor);
+  }
 }
 
 /// A peer must not be able to point our traffic at a third host.
@@ -136,7 +172,8 @@ Result<void> Link::check_peer_host(std::span<const std::byte> name) const {
 }
 
 Result<std::unique_ptr<Registration>> Link::register_memory(MemoryRange memory, Access access) {
-  Result<Region> region = domain().register_memory(memory.bytes, access_flags(access));
+  Result<Region> region = domain().register_memory(
+      memory.bytes, access_flags(access, capabilities_.max_write_bytes != 0));
   FRAMEWIRE_TRY(region);
   return std::unique_ptr<Registration>(std::make_unique<RegisteredRegion>(*std::move(region)));
 }
@@ -169,7 +206,8 @@ Instant Link::next_poll(Instant now, bool expects_traffic) {
     event_check_due_.fill(true);
     next_event_check_ = now + kEventCheckInterval;
   }
-  if (!watched_) {
+  if (spins_) return now;
+  if (!is_waitable_) {
     return pacer_.next_poll(now, expects_traffic ? Pacer::Need::polling : Pacer::Need::upkeep);
   }
   // In 1.17 the descriptor of net stays readable for good. A Watch goes by edges, and still sleeps.
@@ -180,7 +218,6 @@ Instant Link::next_poll(Instant now, bool expects_traffic) {
 
 void Link::shut_down() noexcept {
   for (const Lane lane : kLanes) {
-    watches_[lane].reset();
     if (is_shm()) {
       // It does nothing unless it is polled, and a peer may need the station open.
       remove_shm_file(own_.names[lane]);

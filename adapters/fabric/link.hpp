@@ -14,23 +14,30 @@
 
 namespace framewire::detail::fabric {
 
+/// No packet of the core's is so short.
+inline constexpr std::size_t kTagPacketBytes = 1;
+
 /// What the two ends of a path have in common: a domain with an endpoint for each lane.
 ///
 /// Nothing is shared between connections, so no key outlives the connection that it was made for.
 class Link : Pinned {
  public:
   static Result<std::unique_ptr<Link>> open(std::shared_ptr<const Library> library,
-                                            const Settings& settings, const PathContext& context);
+                                            const Settings& settings, const PathContext& context,
+                                            bool sends);
 
   Link(std::shared_ptr<Station> station, const SocketAddress& peer_host);
 
   [[nodiscard]] const Capabilities& capabilities() const noexcept { return capabilities_; }
   [[nodiscard]] const PathAddress& address() const noexcept { return own_; }
   [[nodiscard]] std::uint32_t peer_token() const noexcept { return peer_.token; }
+  /// If not, a write goes without one, and once it has landed a packet of one byte brings its tag.
+  [[nodiscard]] bool writes_carry_immediates() const { return writes_carry_immediates_; }
   [[nodiscard]] PathCounters counters() const noexcept { return counters_; }
   [[nodiscard]] std::string describe() const;
 
   Result<void> connect(std::span<const std::byte> peer_address);
+  void watch(Worker* worker);
   Result<std::unique_ptr<Registration>> register_memory(MemoryRange memory, Access access);
   /// The provider's descriptor for a result of register_memory(), or for null.
   static void* descriptor_of(const Registration* registration) noexcept;
@@ -45,7 +52,7 @@ class Link : Pinned {
   void shut_down() noexcept;
 
  private:
-  Result<void> open_lanes(const Settings& settings, Worker& worker);
+  Result<void> open_lanes(const Settings& settings, bool sends);
   Result<void> check_peer_host(std::span<const std::byte> name) const;
   [[nodiscard]] bool is_shm() const noexcept { return own_.kind == "shm"; }
   [[nodiscard]] Domain& domain() const noexcept { return *station_->domain; }
@@ -53,13 +60,15 @@ class Link : Pinned {
   std::shared_ptr<Station> station_;
   PerLane<std::shared_ptr<Station>> peer_in_process_;
   PerLane<std::optional<Watch>> watches_;
-  bool watched_ = false;  ///< Both lanes were given one. describe() says so after shut_down() too.
+  bool is_waitable_ = false;  ///< Both lanes can be watched.
+  bool spins_ = false;        ///< The I/O thread never sleeps, and so polls without a pause.
 
   SocketAddress peer_host_;
   Capabilities capabilities_;
   PathAddress own_;
   PathAddress peer_;
   Carriage carriage_ = Carriage::packets;
+  bool writes_carry_immediates_ = true;
 
   Pacer pacer_;
   Instant next_event_check_;
@@ -82,6 +91,7 @@ class LinkedPath : public Path {
   Result<void> connect(std::span<const std::byte> peer) final { return link_->connect(peer); }
   /// RDM endpoints connect with their first operation, which is the core's probe packet.
   Result<bool> poll_connected() final { return true; }
+  void watch(Worker* worker) final { link_->watch(worker); }
 
   Result<std::unique_ptr<Registration>> register_memory(MemoryRange memory, Access access) final {
     return link_->register_memory(memory, access);

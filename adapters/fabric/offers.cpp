@@ -1,9 +1,10 @@
 #include "adapters/fabric/offers.hpp"
 
-#include <glob.h>
 #include <rdma/fi_domain.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <set>
 #include <utility>
 
@@ -33,7 +34,10 @@ Info hints_for(const Library& library, const Settings& settings, std::uint64_t c
   // FI_MR_LOCAL also turns efa's cache off, so that closing a region really deregisters it.
   domain.mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY;
   domain.cq_data_size = sizeof(std::uint32_t);
-  domain.threading = FI_THREAD_DOMAIN;
+  // Memory is pinned beside the I/O thread.
+  domain.threading = FI_THREAD_SAFE;
+  // Otherwise a receiver that is not ready would be an error.
+  if (settings.provider == "efa") domain.resource_mgmt = FI_RM_ENABLED;
   domain.av_type = FI_AV_TABLE;
   return hints;
 }
@@ -153,11 +157,18 @@ Result<Info> choose_offer(const Library& library, const Settings& settings,
 }
 
 bool host_has_efa_device() {
-  // A driver's directory holds a link, named by PCI address, to each device that it serves.
-  glob_t found{};
-  const bool any = ::glob("/sys/bus/pci/drivers/efa/*:*", GLOB_NOSORT, nullptr, &found) == 0;
-  ::globfree(&found);
-  return any;
+  namespace fs = std::filesystem;
+  // Where rdma-core looks, so that the two agree.
+  const char* const sysfs = ::secure_getenv("SYSFS_PATH");
+  std::error_code failure;
+  for (fs::directory_iterator device(
+           fs::path(sysfs != nullptr ? sysfs : "/sys") / "class/infiniband", failure);
+       !failure && device != fs::directory_iterator(); device.increment(failure)) {
+    std::error_code no_driver;
+    if (fs::read_symlink(device->path() / "device/driver", no_driver).filename() == "efa")
+      return true;
+  }
+  return false;
 }
 
 }  // namespace framewire::detail::fabric

@@ -29,6 +29,9 @@ class Pacer {
     if (lane == Lane::bulk && (is_write || bytes > kLongestHeartbeatBytes)) saw_frame_ = true;
   }
 
+  /// A frame is still on its way. An emulated write moves only when polled, and shows nothing.
+  void note_unfinished_frame() noexcept { saw_frame_ = true; }
+
   /// Whether there has been traffic since next_poll().
   [[nodiscard]] bool stirred() const noexcept { return stirred_; }
 

@@ -18,10 +18,10 @@ bool efa_releases_fit(std::uint32_t one, std::uint32_t other) {
 
 std::vector<std::byte> PathAddress::encode() const {
   probe::Writer measure({});
-  measure(*this);
+  measure(*this, efa_stack);
   std::vector<std::byte> bytes(measure.size());
   probe::Writer writer(bytes);
-  writer(*this);
+  writer(*this, efa_stack);
   return bytes;
 }
 
@@ -29,6 +29,7 @@ Result<PathAddress> PathAddress::decode(std::span<const std::byte> bytes) {
   PathAddress address;
   probe::Reader reader(bytes);
   reader(address);
+  if (!reader.rest().empty()) reader(address.efa_stack);
   if (!reader.ok() || address.carriage > Carriage::device) {
     return fail(Errc::malformed, "the peer's address of {} bytes is not a libfabric path's",
                 bytes.size());
@@ -52,11 +53,11 @@ Result<void> PathAddress::check_compatible(const PathAddress& peer) const {
                 "{} in libfabric {} cannot talk to the peer's {}; install one release on both",
                 kind, describe_version(library_version), describe_version(peer.library_version));
   }
-  if (std::min(carriage, peer.carriage) != Carriage::packets &&
+  if (std::min(carriage, peer.carriage) != Carriage::packets && shares_immediates_with(peer) &&
       writes_use_receives != peer.writes_use_receives) {
     return fail(Errc::unsupported,
                 "only one of the two {} devices can be written to without a posted receive; use "
-                "fabric=efa, or writes=0",
+                "writes=0",
                 kind);
   }
   return {};

@@ -23,6 +23,9 @@ struct PathAddress {
   bool writes_use_receives = false;
   std::string kind;  ///< The provider, or for efa the fabric.
   PerLane<std::vector<std::byte>> names;
+  /// On EFA, the device and the software that decide how it takes the immediate of a write. Empty
+  /// for other providers, and from a peer that ends its address before this field.
+  std::string efa_stack{};
 
   static void fields(auto& io, auto& m) {
     io(m.library_version, m.token, m.carriage, m.writes_use_receives, m.kind, m.names[Lane::bulk],
@@ -34,6 +37,14 @@ struct PathAddress {
 
   /// Fails, with the remedy, if the two ends could not understand each other.
   Result<void> check_compatible(const PathAddress& peer) const;
+
+  /// Whether a write may carry its tag as an immediate. Two EFA endpoints must agree on whether
+  /// that uses up a receive, or the write fails or is emulated. libfabric does not say what it has
+  /// chosen, so only like ends are trusted to agree.
+  [[nodiscard]] bool shares_immediates_with(const PathAddress& peer) const {
+    return peer.efa_stack.empty() ||
+           (efa_stack == peer.efa_stack && writes_use_receives == peer.writes_use_receives);
+  }
 };
 
 }  // namespace framewire::detail::fabric

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <string>
+#include <system_error>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
@@ -24,7 +25,10 @@ std::string_view efa_advice(int provider_code) {
     case 15:
       return "; the peer never answered: check that both hosts are in one Availability Zone, and "
              "that their security group admits all traffic to and from itself";
-    case 18: return "; the two hosts' devices have different features: use fabric=efa on both";
+    case 12:
+    case 18:
+      return "; the two hosts' devices have different features: install the same EFA software on "
+             "both, or set writes=0";
     default: return "";
   }
 }
@@ -63,18 +67,33 @@ Result<CompletionQueue> CompletionQueue::open_with(const Domain& domain, std::si
   fid_cq* queue = nullptr;
   const int status = fi_cq_open(domain.get(), &attributes, &queue, nullptr);
   if (status != 0) return pinning_error(domain.library(), "cannot open a completion queue", status);
-  return CompletionQueue(domain, queue);
+  return CompletionQueue(domain, queue, entries);
 }
 
 Result<std::span<const Completion>> CompletionQueue::read(std::span<Completion> room) {
-  const ssize_t count = fi_cq_read(get(), room.data(), room.size());
+  ssize_t count = waiter_ ? waiter_->take(room) : 0;
+  if (count == 0) count = fi_cq_read(get(), room.data(), room.size());
   if (count >= 0) return std::span<const Completion>(room.first(static_cast<std::size_t>(count)));
   if (count == -FI_EAGAIN) return std::span<const Completion>();
   if (count == -FI_EAVAIL) return take_error();
   return domain_->library().error("cannot read a completion queue", count);
 }
 
+int CompletionQueue::start_waiting() {
+  if (!is_waitable() || !domain_->info().is_efa_protocol()) return descriptor_;
+  Result<EventFlag> flag = EventFlag::create();
+  if (!flag) return -1;
+  try {
+    waiter_flag_ = *std::move(flag);
+    waiter_ = std::make_unique<CompletionWaiter>(get(), entries_, *waiter_flag_);
+  } catch (const std::system_error&) {
+    return -1;
+  }
+  return waiter_flag_->descriptor();
+}
+
 bool CompletionQueue::arm() {
+  if (waiter_) return !waiter_->has_news();
   fid* queue = &get()->fid;
   return fi_trywait(domain_->fabric(), &queue, 1) != -FI_EAGAIN;
 }

@@ -3,13 +3,14 @@
 #include <rdma/fi_eq.h>
 
 #include <cstddef>
+#include <memory>
+#include <optional>
 #include <span>
 
+#include "adapters/fabric/completion_waiter.hpp"
 #include "adapters/fabric/domain.hpp"
 
 namespace framewire::detail::fabric {
-
-using Completion = fi_cq_data_entry;
 
 class CompletionQueue {
  public:
@@ -21,22 +22,30 @@ class CompletionQueue {
   /// An operation that failed is an error.
   Result<std::span<const Completion>> read(std::span<Completion> room);
 
-  /// What becomes readable when read() has work, or -1. The queue owns it.
-  [[nodiscard]] int descriptor() const noexcept { return descriptor_; }
+  [[nodiscard]] bool is_waitable() const noexcept { return descriptor_ >= 0; }
+  /// Returns what becomes readable when read() has work, or -1. The queue owns it. From then on
+  /// the queue must not move.
+  int start_waiting();
+  /// Due before the queue's endpoint is closed. It may block.
+  void stop_waiting() noexcept { waiter_.reset(); }
   /// Arms the descriptor. False means that there is work already, which it will not announce.
   [[nodiscard]] bool arm();
 
   [[nodiscard]] fid_cq* get() const noexcept { return queue_.get(); }
 
  private:
-  CompletionQueue(const Domain& domain, fid_cq* queue) noexcept : domain_(&domain), queue_(queue) {}
+  CompletionQueue(const Domain& domain, fid_cq* queue, std::size_t entries) noexcept
+      : domain_(&domain), queue_(queue), entries_(entries) {}
   static Result<CompletionQueue> open_with(const Domain& domain, std::size_t entries,
                                            fi_wait_obj wait);
   Error take_error();
 
   const Domain* domain_;
   Handle<fid_cq> queue_;
+  std::size_t entries_;
   int descriptor_ = -1;
+  std::optional<EventFlag> waiter_flag_;
+  std::unique_ptr<CompletionWaiter> waiter_;
 };
 
 /// Takes the errors that belong to no operation. Without one, the efa provider aborts on them.

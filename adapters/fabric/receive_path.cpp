@@ -62,6 +62,8 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
     return {};
   }
 
+  void expect_more() override { link().pacer().note_unfinished_frame(); }
+
   Instant next_poll(Instant now) override { return link().next_poll(now, true); }
 
  private:
@@ -79,6 +81,12 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
     const Result<Inbox::Entry*> entry = take_posted(lane, completion);
     FRAMEWIRE_TRY(entry);
     const Inbox::Offer& offer = (*entry)->state;
+    if (completion.len == kTagPacketBytes && !link().writes_carry_immediates()) {
+      FRAMEWIRE_TRY(post_again(lane, *entry));
+      link().pacer().note_cargo(lane, true, 0);
+      if (const auto tag = unmarked_immediate(completion)) landing.on_write(lane, *tag);
+      return {};
+    }
     // An endpoint takes packets from anybody, such as the peer of an earlier one with its name.
     if (unmarked_immediate(completion) != 0U) return post_again(lane, *entry);
     if (completion.len > offer.buffer.size()) {

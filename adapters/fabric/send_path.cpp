@@ -4,6 +4,7 @@
 #include "adapters/fabric/context_table.hpp"
 #include "adapters/fabric/link.hpp"
 #include "base/errors.hpp"
+#include "base/ring.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
@@ -15,10 +16,17 @@ constexpr std::size_t kLongestBatch = 16;
 struct Outbox {
   struct Flight {
     bool pending = false;
+    bool is_write = false;
+    /// Set while a write's tag has yet to be sent. Any registered byte will do as that packet.
+    std::optional<std::uint32_t> tag{};
+    Source first_source{};
   };
+  using Entry = ContextTable<Flight>::Entry;
 
   ContextTable<Flight> contexts;
+  Ring<Entry*> unannounced;  ///< Writes that have landed without their tags.
   std::uint64_t posted = 0;
+  std::uint64_t unfinished_writes = 0;
   std::uint64_t finished = 0;
   bool refused = false;  ///< The provider had no room for the last operation offered.
 
@@ -30,7 +38,10 @@ struct Outbox {
 class FabricSendPath final : public LinkedPath<SendPath> {
  public:
   explicit FabricSendPath(std::unique_ptr<Link> opened) : LinkedPath(std::move(opened)) {
-    for (Outbox& outbox : outboxes_) outbox.contexts.resize(link().capabilities().window);
+    for (Outbox& outbox : outboxes_) {
+      outbox.contexts.resize(link().capabilities().window);
+      outbox.unannounced.reserve(outbox.contexts.size());
+    }
   }
 
   Result<std::size_t> post(Lane lane, std::span<const Operation> operations) override {
@@ -39,19 +50,27 @@ class FabricSendPath final : public LinkedPath<SendPath> {
     for (std::size_t index = 0; index < count; ++index) {
       const Operation& operation = operations[index];
       auto& entry = outbox.entry(outbox.posted);
-      // The efa provider replays a write that has waited for its handshake with the same flags, and
-      // would never ring the doorbell.
-      const bool more_follow = operation.kind == Operation::Kind::packet && index + 1 < count &&
-                               (index + 1) % kLongestBatch != 0;
-      const Result<bool> taken = start(lane, operation, &entry.context, more_follow);
+      const bool is_write = operation.kind == Operation::Kind::write;
+      const bool is_announced = is_write && !link().writes_carry_immediates();
+      std::optional immediate = link().peer_token() ^ (is_write ? operation.tag : 0);
+      entry.state = {.is_write = is_write, .first_source = operation.sources.front()};
+      if (is_announced) std::swap(entry.state.tag, immediate);
+      const Result<bool> taken =
+          start(lane, operation,
+                {.buffers = {},
+                 .descriptors = {},
+                 .context = &entry.context,
+                 .immediate = immediate,
+                 .more_follow = index + 1 < count && (index + 1) % kLongestBatch != 0,
+                 .placed = is_announced});
       FRAMEWIRE_TRY(taken);
       outbox.refused = !*taken;
       if (outbox.refused) return index;  // A refusal also ends the batch.
       entry.state.pending = true;
       ++outbox.posted;
+      outbox.unfinished_writes += is_write ? 1 : 0;
       link().note_posted();
-      link().pacer().note_cargo(lane, operation.kind == Operation::Kind::write,
-                                operation.total_bytes);
+      link().pacer().note_cargo(lane, is_write, operation.total_bytes);
     }
     return count;
   }
@@ -66,12 +85,12 @@ class FabricSendPath final : public LinkedPath<SendPath> {
   }
 
   Instant next_poll(Instant now) override {
+    if (outboxes_[Lane::bulk].unfinished_writes != 0) link().pacer().note_unfinished_frame();
     return link().next_poll(now, std::ranges::any_of(outboxes_, &Outbox::waiting));
   }
 
  private:
-  Result<bool> start(Lane lane, const Operation& operation, fi_context2* context,
-                     bool more_follow) {
+  Result<bool> start(Lane lane, const Operation& operation, Transfer transfer) {
     std::array<iovec, kMaxSources> buffers{};
     std::array<void*, kMaxSources> descriptors{};
     const std::size_t count = operation.sources.size();
@@ -80,15 +99,12 @@ class FabricSendPath final : public LinkedPath<SendPath> {
       buffers.at(index) = {const_cast<std::byte*>(source.bytes.data()), source.bytes.size()};
       descriptors[index] = Link::descriptor_of(source.registration);
     }
-    const bool is_write = operation.kind == Operation::Kind::write;
-    const Transfer transfer{.buffers = std::span(buffers).first(count),
-                            .descriptors = std::span(descriptors).first(count),
-                            .context = context,
-                            .immediate = link().peer_token() ^ (is_write ? operation.tag : 0),
-                            .more_follow = more_follow};
+    transfer.buffers = std::span(buffers).first(count);
+    transfer.descriptors = std::span(descriptors).first(count);
     Endpoint& endpoint = link().endpoint(lane);
-    return is_write ? endpoint.write(transfer, operation.target.address, operation.target.key)
-                    : endpoint.send(transfer);
+    return operation.kind == Operation::Kind::write
+               ? endpoint.write(transfer, operation.target.address, operation.target.key)
+               : endpoint.send(transfer);
   }
 
   Result<void> reap(Lane lane) {
@@ -97,12 +113,37 @@ class FabricSendPath final : public LinkedPath<SendPath> {
     FRAMEWIRE_TRY(batch);
     for (const Completion& completion : *batch) {
       auto* const entry = outbox.contexts.find(completion.op_context);
-      if (entry == nullptr || !std::exchange(entry->state.pending, false)) {
+      if (entry == nullptr || !entry->state.pending) {
         return fail(Errc::io, "{} completed an operation that was never posted", describe());
       }
+      if (entry->state.tag) {
+        outbox.unannounced.push(entry);
+        continue;
+      }
+      entry->state.pending = false;
+      outbox.unfinished_writes -= entry->state.is_write ? 1 : 0;
     }
     while (outbox.finished < outbox.posted && !outbox.entry(outbox.finished).state.pending) {
       ++outbox.finished;
+    }
+    return announce_writes(lane);
+  }
+
+  Result<void> announce_writes(Lane lane) {
+    for (Ring<Outbox::Entry*>& writes = outboxes_[lane].unannounced; !writes.empty();
+         writes.pop()) {
+      Outbox::Entry& entry = *writes.front();
+      Source filler = entry.state.first_source;
+      filler.bytes = filler.bytes.first(kTagPacketBytes);
+      const Result<bool> taken = start(lane, {.sources = {&filler, 1}},
+                                       {.buffers = {},
+                                        .descriptors = {},
+                                        .context = &entry.context,
+                                        .immediate = entry.state.tag});
+      FRAMEWIRE_TRY(taken);
+      if (!*taken) break;
+      entry.state.tag.reset();
+      link().note_posted();
     }
     return {};
   }

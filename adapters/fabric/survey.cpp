@@ -9,6 +9,7 @@
 
 #include "adapters/fabric/offers.hpp"
 #include "base/errors.hpp"
+#include "base/text.hpp"
 
 namespace framewire::detail::fabric {
 namespace {
@@ -23,9 +24,13 @@ std::string gid_of(const Info& offer) {
 std::string describe_efa_device(Info offer, const Settings& settings) {
   const std::string device = fmt::format("{}, fabric {}: GID {}, MTU {}", offer.domain(),
                                          offer.fabric(), gid_of(offer), offer.mtu_bytes());
+  const std::uint64_t pinned_bytes =
+      kLanes.size() * (provider_buffer_bytes(offer, lane_options(offer, settings, false)) +
+                       std::uint64_t{window_for(offer, settings)} * settings.packet_bytes);
   const Result<Abilities> abilities = try_device(std::move(offer), settings);
-  return fmt::format("{}, {}", device,
-                     abilities ? to_string(abilities->carriage) : abilities.error().message());
+  if (!abilities) return fmt::format("{}, {}", device, abilities.error().message());
+  return fmt::format("{}, {}; a connection pins {} besides its frames", device,
+                     to_string(abilities->carriage), describe_bytes(pinned_bytes));
 }
 
 Settings efa_settings(const char* fabric) {
@@ -42,7 +47,7 @@ Result<Abilities> try_device(Info offer, const Settings& settings) {
   FRAMEWIRE_TRY(domain);
   const Info& info = (*domain)->info();
   const Result<std::unique_ptr<Endpoint>> endpoint =
-      Endpoint::open(**domain, {.completion_entries = 2 * window_for(info, settings)});
+      Endpoint::open(**domain, lane_options(info, settings, false));
   FRAMEWIRE_TRY(endpoint);
   return abilities_of(info, **endpoint, settings);
 }

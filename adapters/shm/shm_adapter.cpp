@@ -38,13 +38,13 @@ class ShmAdapter final : public Adapter {
   }
 
   Result<std::unique_ptr<SendPath>> open_sender(const PathContext& context) override {
-    return make_send_path(context.worker, *Users::of(context.url));
+    return make_send_path(*context.worker, *Users::of(context.url));
   }
 
   Result<std::unique_ptr<ReceivePath>> open_receiver(const PathContext& context) override {
-    auto door = Door::open(context.worker, *Users::of(context.url));
+    auto door = Door::open(*context.worker, *Users::of(context.url));
     FRAMEWIRE_TRY(door);
-    return make_receive_path(context.worker, *std::move(door),
+    return make_receive_path(*context.worker, *std::move(door),
                              Mappings(*map_limit_bytes(context.url), all_mappings_));
   }
 

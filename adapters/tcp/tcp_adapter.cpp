@@ -19,7 +19,8 @@ constexpr Capabilities kCapabilities{// Small enough that the core sees progress
 template <typename Interface, typename LaneEnd>
 class SocketPath : public Interface {
  public:
-  explicit SocketPath(const PathContext& context) : context_(context) {}
+  explicit SocketPath(const PathContext& context)
+      : worker_(*context.worker), lane_sockets_(*context.lane_sockets) {}
 
   [[nodiscard]] Capabilities capabilities() const override { return kCapabilities; }
   [[nodiscard]] std::vector<std::byte> address() const override { return {}; }
@@ -28,7 +29,7 @@ class SocketPath : public Interface {
   Result<bool> poll_connected() override {
     for (const Lane lane : kLanes) {
       if (lanes_[lane]) continue;
-      auto socket = context_.lane_sockets.take(lane);
+      auto socket = lane_sockets_.take(lane);
       FRAMEWIRE_TRY(socket);
       if (*socket) open_lane(lane, *std::move(socket));
     }
@@ -42,7 +43,8 @@ class SocketPath : public Interface {
   virtual void open_lane(Lane lane, Descriptor socket) = 0;
   [[nodiscard]] bool is_connected() const { return lanes_[Lane::bulk] && lanes_[Lane::express]; }
 
-  PathContext context_;
+  Worker& worker_;
+  LaneSockets& lane_sockets_;
   PerLane<std::optional<LaneEnd>> lanes_;
 };
 
@@ -90,7 +92,7 @@ class Sender final : public SocketPath<SendPath, LaneWriter> {
 
  private:
   void open_lane(Lane lane, Descriptor socket) override {
-    lanes_[lane].emplace(std::move(socket), context_.worker, may_lend_);
+    lanes_[lane].emplace(std::move(socket), worker_, may_lend_);
   }
 
   bool may_lend_;
@@ -154,7 +156,7 @@ class Receiver final : public SocketPath<ReceivePath, LaneReader> {
 
  private:
   void open_lane(Lane lane, Descriptor socket) override {
-    lanes_[lane].emplace(std::move(socket), context_.worker, lane, targets_);
+    lanes_[lane].emplace(std::move(socket), worker_, lane, targets_);
   }
 
   // Long reads carry a tenth more, but would keep the express lane waiting four times as long.

@@ -40,7 +40,7 @@ CmConnector::CmConnector(const Cm& cm, CmChannel channel, const PathContext& con
       own_(own),
       on_route_(std::move(on_route)),
       channel_(std::move(channel)),
-      events_(context.worker, channel_.descriptor()) {}
+      events_(channel_.descriptor()) {}
 
 Result<std::uint16_t> CmConnector::listen() {
   Result<CmId> id = channel_.create_id();
@@ -79,10 +79,8 @@ Result<void> CmConnector::call(const PathAddress& peer, std::optional<std::uint8
 }
 
 Result<void> CmConnector::poll() {
-  while (events_.readable) {
-    std::optional<CmEvent> event = channel_.next_event();
-    events_.readable = event.has_value();
-    if (event) FRAMEWIRE_TRY(handle(*event));
+  while (auto event = events_.next([&] { return channel_.next_event(); })) {
+    FRAMEWIRE_TRY(handle(*event));
   }
   return {};
 }

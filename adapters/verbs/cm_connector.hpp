@@ -6,6 +6,7 @@
 
 #include "adapter/adapter.hpp"
 #include "adapters/verbs/cm_channel.hpp"
+#include "adapters/verbs/event_watch.hpp"
 #include "adapters/verbs/path_address.hpp"
 
 namespace framewire::detail::verbs {
@@ -36,6 +37,7 @@ class CmConnector : Pinned {
   void expect(const PathAddress& peer);
   Result<void> call(const PathAddress& peer, std::optional<std::uint8_t> traffic_class);
 
+  void watch(Worker* worker) { events_.watch(worker); }
   /// Handles the events that are waiting. It also reports the end of an established connection.
   Result<void> poll();
   [[nodiscard]] bool established() const noexcept;
@@ -63,7 +65,7 @@ class CmConnector : Pinned {
   PathAddress peer_;
   RouteSink on_route_;
   CmChannel channel_;
-  Watch events_;
+  EventWatch events_;
   std::optional<CmId> listener_;
   PerLane<Link> links_;
 };

@@ -56,7 +56,7 @@ Endpoint::Endpoint(Libraries& libraries, OpenPort port, ProtectionDomain domain,
       local_(std::move(port.local)),
       device_(std::move(port.device)),
       capabilities_(capabilities_of(device_, local_.port)),
-      device_events_(context.worker, device_.event_descriptor()),
+      device_events_(device_.event_descriptor()),
       domain_(std::move(domain)),
       own_{.fabric = local_.entry.fabric,
            .needs_global_route = local_.port.needs_global_route,
@@ -72,8 +72,8 @@ Result<void> Endpoint::open_queues(Direction direction) {
                                .send_entries = capabilities_.max_write_sources};
   const QueuePairShape receiving{.receives = capabilities_.window,
                                  .remote_access = IBV_ACCESS_REMOTE_WRITE};
-  Result<std::unique_ptr<LaneQueues>> queues = LaneQueues::create(
-      device_, domain_, direction == Direction::sending ? sending : receiving, context_.worker);
+  Result<std::unique_ptr<LaneQueues>> queues =
+      LaneQueues::create(device_, domain_, direction == Direction::sending ? sending : receiving);
   if (!queues) return queues.error();
   queues_ = *std::move(queues);
 
@@ -153,8 +153,13 @@ Result<void> Endpoint::connect_lane(Lane lane, Route route) {
 
 Result<bool> Endpoint::poll_connected() {
   FRAMEWIRE_TRY(poll_events());
-  connected_ = !connector_ || connector_->established();
-  return connected_;
+  return !connector_ || connector_->established();
+}
+
+void Endpoint::watch(Worker* worker) {
+  device_events_.watch(worker);
+  queues_->watch(worker);
+  if (connector_) connector_->watch(worker);
 }
 
 Result<std::unique_ptr<Registration>> Endpoint::register_memory(std::span<std::byte> bytes,
@@ -165,7 +170,6 @@ Result<std::unique_ptr<Registration>> Endpoint::register_memory(std::span<std::b
 }
 
 Instant Endpoint::next_poll(Instant now) {
-  if (!connected_) return kNever;
   const Result<bool> may_sleep = queues_->prepare_to_sleep();
   if (!may_sleep) sleep_failure_ = may_sleep.error();
   return may_sleep && *may_sleep ? kNever : now;
@@ -174,7 +178,6 @@ Instant Endpoint::next_poll(Instant now) {
 void Endpoint::shut_down() noexcept {
   // Destroying the queue pairs is what takes the memory back: the device has dropped their work,
   // and refuses the peer's, by the time that it returns. So nothing needs to be drained.
-  connected_ = false;
   queues_.reset();
   connector_.reset();
 }
@@ -186,17 +189,15 @@ Result<void> Endpoint::poll_events() {
 }
 
 Result<void> Endpoint::poll_device() {
-  while (device_events_.readable) {
-    const std::optional<DeviceEvent> event = device_.next_event();
-    device_events_.readable = event.has_value();
-    if (event) FRAMEWIRE_TRY(judge_device_event(device_, *event, local_));
+  while (const auto event = device_events_.next([&] { return device_.next_event(); })) {
+    FRAMEWIRE_TRY(judge_device_event(device_, *event, local_));
   }
   return {};
 }
 
 Error Endpoint::explain(const ibv_wc& failed) {
   // A completion often shows only the effect, and may overtake the event that has the cause.
-  device_events_.readable = true;
+  device_events_.look_now();
   FRAMEWIRE_TRY(poll_device());
   FRAMEWIRE_TRY(require_unchanged(device_, local_));
   return completion_error(device_.verbs(), failed, local_, peer_.gid);

@@ -32,6 +32,7 @@ class Endpoint : Pinned {
   [[nodiscard]] std::vector<std::byte> address() const { return own_.encode(); }
   Result<void> connect(std::span<const std::byte> peer_address);
   Result<bool> poll_connected();
+  void watch(Worker* worker);
   Result<std::unique_ptr<Registration>> register_memory(std::span<std::byte> bytes, Access access);
   Instant next_poll(Instant now);
   void shut_down() noexcept;
@@ -68,7 +69,7 @@ class Endpoint : Pinned {
   const LocalPort local_;
   Device device_;
   const Capabilities capabilities_;
-  Watch device_events_;
+  EventWatch device_events_;
   ProtectionDomain domain_;
   PathAddress own_;
   PathAddress peer_;
@@ -76,7 +77,6 @@ class Endpoint : Pinned {
   std::unique_ptr<LaneQueues> queues_;
   std::uint32_t mtu_bytes_ = 0;
   bool through_cm_ = false;
-  bool connected_ = false;
   std::optional<Error> sleep_failure_;  ///< From next_poll(), which cannot return it.
 };
 

@@ -19,6 +19,7 @@ class EndpointPath : public Interface {
   [[nodiscard]] std::vector<std::byte> address() const final { return endpoint_->address(); }
   Result<void> connect(std::span<const std::byte> peer) final { return endpoint_->connect(peer); }
   Result<bool> poll_connected() final { return endpoint_->poll_connected(); }
+  void watch(Worker* worker) final { endpoint_->watch(worker); }
   Result<std::unique_ptr<Registration>> register_memory(MemoryRange memory, Access access) final {
     return endpoint_->register_memory(memory.bytes, access);
   }

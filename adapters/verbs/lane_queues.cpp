@@ -6,11 +6,10 @@ namespace framewire::detail::verbs {
 
 Result<std::unique_ptr<LaneQueues>> LaneQueues::create(const Device& device,
                                                        const ProtectionDomain& domain,
-                                                       const QueuePairShape& shape,
-                                                       Worker& worker) {
+                                                       const QueuePairShape& shape) {
   Result<CompletionChannel> channel = CompletionChannel::create(device);
   if (!channel) return channel.error();
-  auto made = std::make_unique<LaneQueues>(*std::move(channel), worker);
+  auto made = std::make_unique<LaneQueues>(*std::move(channel));
   for (Queues& lane : made->lanes_) {
     Result<CompletionQueue> completions =
         CompletionQueue::create(device, made->channel_, shape.sends + shape.receives);
@@ -23,8 +22,8 @@ Result<std::unique_ptr<LaneQueues>> LaneQueues::create(const Device& device,
   return made;
 }
 
-LaneQueues::LaneQueues(CompletionChannel channel, Worker& worker)
-    : channel_(std::move(channel)), wake_ups_(worker, channel_.descriptor()) {}
+LaneQueues::LaneQueues(CompletionChannel channel)
+    : channel_(std::move(channel)), wake_ups_(channel_.descriptor()) {}
 
 Result<std::span<const ibv_wc>> LaneQueues::poll(Lane lane) {
   Result<std::span<const ibv_wc>> taken = lanes_[lane].completions->poll(batch_);
@@ -34,9 +33,7 @@ Result<std::span<const ibv_wc>> LaneQueues::poll(Lane lane) {
 
 Result<bool> LaneQueues::prepare_to_sleep() {
   // Wake-ups are taken here and not in poll(), so that their system calls follow the delivery.
-  while (wake_ups_.readable) {
-    const ibv_cq* const woken = channel_.next_wake_up();
-    wake_ups_.readable = woken != nullptr;
+  while (const ibv_cq* woken = wake_ups_.next([&] { return channel_.next_wake_up(); })) {
     for (Queues& lane : lanes_) {
       if (lane.completions->get() == woken) lane.armed = false;
     }

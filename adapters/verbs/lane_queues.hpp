@@ -4,8 +4,8 @@
 #include <optional>
 #include <span>
 
+#include "adapters/verbs/event_watch.hpp"
 #include "adapters/verbs/queue_pair.hpp"
-#include "io/worker.hpp"
 
 namespace framewire::detail::verbs {
 
@@ -15,8 +15,10 @@ class LaneQueues : Pinned {
  public:
   static Result<std::unique_ptr<LaneQueues>> create(const Device& device,
                                                     const ProtectionDomain& domain,
-                                                    const QueuePairShape& shape, Worker& worker);
-  LaneQueues(CompletionChannel channel, Worker& worker);
+                                                    const QueuePairShape& shape);
+  explicit LaneQueues(CompletionChannel channel);
+
+  void watch(Worker* worker) { wake_ups_.watch(worker); }
 
   QueuePair& pair(Lane lane) { return *lanes_[lane].pair; }
 
@@ -35,7 +37,7 @@ class LaneQueues : Pinned {
   };
 
   CompletionChannel channel_;
-  Watch wake_ups_;
+  EventWatch wake_ups_;
   PerLane<Queues> lanes_;
   std::array<ibv_wc, 32> batch_{};
 };

@@ -26,6 +26,8 @@ class VerbsAdapter final : public Adapter {
     return ::access("/dev/infiniband", F_OK) == 0;
   }
 
+  [[nodiscard]] bool blocks() const override { return true; }
+
   Result<void> prepare(const Url& url) override {
     const Result<Options> options = Options::of(url);
     if (!options) return options.error();

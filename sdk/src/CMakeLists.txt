@@ -6,6 +6,7 @@ target_include_directories(framewire_helpers PUBLIC . ../include)
 target_link_libraries(framewire_helpers PUBLIC fmt::fmt)
 
 target_sources(framewire_internal PRIVATE
+  adapter/path_handle.cpp
   adapter/registrations.cpp
   base/errors.cpp
   base/histogram.cpp

@@ -37,7 +37,7 @@ struct End {
     hints->mode = FI_CONTEXT;
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;  // Its own thread is far slower.
     domain = must(Domain::open(std::move(must(hints.find("127.0.0.1", "0", FI_SOURCE)).at(0))));
-    endpoint = must(Endpoint::open(*domain, {.completion_entries = window}));
+    endpoint = must(Endpoint::open(*domain, {.sends = window, .receives = window}));
     for (fi_context2& context : contexts) idle.push_back(&context);
   }
 

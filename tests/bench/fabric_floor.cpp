@@ -37,7 +37,7 @@ struct End {
       std::memset(bytes.data(), 1, bytes.size());
       regions.push_back(must(domain->register_memory(bytes, FI_WRITE | FI_REMOTE_WRITE)));
     }
-    endpoint = must(Endpoint::open(*domain, {.completion_entries = 1024}));
+    endpoint = must(Endpoint::open(*domain, {.sends = kDepth, .immediates = 1024}));
   }
 
   std::size_t reap() const {

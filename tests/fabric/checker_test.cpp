@@ -30,7 +30,7 @@ struct Host {
     settings.fabric = fabric;
     domain = must(Domain::open(must(choose_offer(*library, settings))));
     region.emplace(must(domain->register_memory(memory, kAnyAccess)));
-    endpoint = must(Endpoint::open(*domain, {completion_entries, true}));
+    endpoint = must(Endpoint::open(*domain, {.immediates = completion_entries, .waitable = true}));
   }
 
   /// Tries until the provider has room.
@@ -257,7 +257,7 @@ TEST_P(EfaChecker, Duty7CatchesWhatIsLeftOpenOrTakenAwayEarly) {
 
 // The faults of this duty are turned on the adapter itself, in efa_path_test.cpp.
 TEST_P(EfaChecker, Duty8RefusesAWaitObject) {
-  EXPECT_EQ(writer.endpoint->completions().descriptor(), -1);
+  EXPECT_EQ(writer.endpoint->completions().start_waiting(), -1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Fabrics, EfaChecker, testing::Values("efa", "efa-direct"),

@@ -24,7 +24,7 @@ struct Station {
     auto offers =
         must(provider == "shm" ? hints.find() : hints.find("127.0.0.1", nullptr, FI_SOURCE));
     domain = must(Domain::open(std::move(offers.at(0))));
-    endpoint = must(Endpoint::open(*domain, {.completion_entries = 8}));
+    endpoint = must(Endpoint::open(*domain, {.sends = 4, .receives = 4}));
   }
 
   std::unique_ptr<Domain> domain;

@@ -92,7 +92,10 @@ TEST_P(FabricPath, IsDescribedAsItWasAfterItHasEnded) {
 TEST_P(FabricPath, RefusesAnAddressThatIsCutShort) {
   const auto sender = must(maker->sender());
   const std::vector<std::byte> whole = must(maker->receiver())->address();
+  // An address may end before its last field.
+  const std::size_t optional_bytes = 2 + must(PathAddress::decode(whole)).efa_stack.size();
   for (std::size_t size = 0; size < whole.size(); ++size) {
+    if (size == whole.size() - optional_bytes) continue;
     EXPECT_TRUE(fails_with(sender->connect(std::span(whole).first(size)), Errc::malformed, "peer"));
   }
 }

@@ -31,7 +31,7 @@ PathMaker::PathMaker(const std::string& url, const std::string& library)
 
 detail::PathContext PathMaker::context() {
   const detail::SocketAddress address = detail::SocketAddress::numeric(url_.host, 0).value();
-  return {*this, logger_, url_, false, address, address, *this};
+  return {nullptr, nullptr, {}, url_, false, address, address};
 }
 
 Result<std::unique_ptr<detail::SendPath>> PathMaker::sender() {
@@ -48,6 +48,8 @@ PathPair::PathPair(PathMaker& maker, std::span<std::byte> target)
     : source(target.size()), sender(must(maker.sender())), receiver(must(maker.receiver())) {
   must(sender->connect(receiver->address()));
   must(receiver->connect(sender->address()));
+  sender->watch(&maker.worker());
+  receiver->watch(&maker.worker());
   at_sender_ = must(sender->register_memory({source}, Access::source));
   if (receiver->capabilities().max_write_bytes > 0) {
     at_receiver_.push_back(must(receiver->register_memory({target}, Access::target)));
@@ -65,11 +67,15 @@ PathPair::PathPair(PathMaker& maker, std::span<std::byte> target)
 
 PathPair::~PathPair() {
   close_receiver();
+  sender->watch(nullptr);
   sender->shut_down();
 }
 
 void PathPair::close_receiver() {
-  if (receiver) receiver->shut_down();
+  if (receiver) {
+    receiver->watch(nullptr);
+    receiver->shut_down();
+  }
   at_receiver_.clear();
   receiver.reset();
 }

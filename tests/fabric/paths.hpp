@@ -10,22 +10,21 @@
 namespace framewire::test {
 
 /// One of libfabric's adapters, ready to open paths that a test polls by hand.
-class PathMaker final : detail::Worker, detail::LaneSockets {
+class PathMaker final : detail::Worker {
  public:
   /// The URL's host is the address of both ends. It must be one of this machine's.
   PathMaker(const std::string& url, const std::string& library);
 
   [[nodiscard]] detail::Adapter& adapter() const { return *adapter_; }
+  detail::Worker& worker() { return *this; }
   Result<void> prepare() { return adapter_->prepare(url_); }
   Result<std::unique_ptr<detail::SendPath>> sender();
   Result<std::unique_ptr<detail::ReceivePath>> receiver();
 
  private:
   Instant step(Instant /*now*/) override { return detail::kNever; }
-  Result<detail::Descriptor> take(detail::Lane /*lane*/) override { return detail::Descriptor(); }
   detail::PathContext context();
 
-  detail::Logger logger_;
   detail::Url url_;
   std::unique_ptr<detail::Adapter> adapter_;
 };

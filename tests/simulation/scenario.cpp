@@ -26,7 +26,8 @@ Scenario::Scenario(std::uint64_t seed)
                                .max_packet_sources = world_.one_in(4) ? 1U : 4U,
                                .needs_registration = true},
               .jitter = world_.up_to(500us),
-              .loss = world_.one_in(2) ? 0U : 30U},
+              .loss = world_.one_in(2) ? 0U : 30U,
+              .slowest_call = world_.one_in(2) ? Duration{} : 1us + world_.up_to(8ms)},
       redundant_(world_.one_in(3)),
       sender_listens_(world_.one_in(4)),
       checksum_(world_.one_in(16)) {
@@ -55,6 +56,9 @@ std::uint64_t Scenario::run() {
 void Scenario::start(Program& program) {
   program.life = std::make_shared<Life>();
   detail::Platform platform{{}, make_network(world_, ports_, program.life), &world_.now()};
+  platform.background = [this](std::function<void()> task) {
+    world_.after(world_.up_to(fabric_.slowest_call), std::move(task));
+  };
   platform.adapters.push_back(make_adapter(world_, fabric_));
   const char* const who = &program == &sending_ ? "sender" : "receiver";
   say(who, "starts");

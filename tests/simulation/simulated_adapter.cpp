@@ -60,6 +60,7 @@ class SimulatedPath : public Interface {
   }
 
   Result<bool> poll_connected() override { return true; }
+  void watch(detail::Worker* worker) override { worker_ = worker; }
   Instant next_poll(Instant /*now*/) override { return detail::kNever; }
 
   Result<std::unique_ptr<detail::Registration>> register_memory(
@@ -69,6 +70,10 @@ class SimulatedPath : public Interface {
   }
 
  protected:
+  void wake() const {
+    if (worker_ != nullptr) worker_->wake();
+  }
+
   [[nodiscard]] bool covers(const detail::Registration* registration, Segment bytes) const {
     const auto found = registered_.find(registration);
     return found != registered_.end() && bytes.data() >= found->second.data() &&
@@ -77,7 +82,7 @@ class SimulatedPath : public Interface {
 
   World& world_;
   Fabric& fabric_;
-  detail::Worker& worker_;
+  detail::Worker* worker_;
   std::uint16_t port_;
   std::uint64_t address_ = ++fabric_.last_address;
   std::uint64_t peer_ = 0;
@@ -113,7 +118,7 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
 
   /// False if the peer may not write there.
   bool land(Lane lane, const Operation& operation, const std::vector<std::byte>& bytes) {
-    worker_.wake();
+    wake();
     if (operation.kind == Operation::Kind::packet) {
       require(!posted_[lane].empty(), "a packet finds a receive");
       if (first_packets_.size() < kStragglersPerConnection) first_packets_.push_back({lane, bytes});
@@ -167,7 +172,7 @@ class SimulatedSender final : public SimulatedPath<detail::SendPath> {
   Result<std::size_t> post(Lane lane, std::span<const Operation> operations) override {
     if (world_.one_in(10)) {
       operations = operations.first(world_.below(operations.size()));
-      worker_.wake();
+      wake();
     }
     for (const Operation& operation : operations) {
       const bool is_write = operation.kind == Operation::Kind::write;
@@ -180,8 +185,12 @@ class SimulatedSender final : public SimulatedPath<detail::SendPath> {
               "an operation fits the limit of sources");
       const bool lost = fabric_.loss != 0 && world_.one_in(fabric_.loss);
       later(world_.up_to(fabric_.jitter) + (lost ? 10ms : 0ms),
-            [lane, operation, number = posted_[lane]++](SimulatedSender& self) {
-              self.deliver(lane, operation, number);
+            [lane, operation,
+             sources = std::vector(operation.sources.begin(), operation.sources.end()),
+             number = posted_[lane]++](SimulatedSender& self) {
+              Operation kept = operation;
+              kept.sources = sources;
+              self.deliver(lane, kept, number);
             });
     }
     return operations.size();
@@ -195,7 +204,7 @@ class SimulatedSender final : public SimulatedPath<detail::SendPath> {
 
   void break_down() {
     broken_ = true;
-    worker_.wake();
+    wake();
   }
 
  private:
@@ -219,7 +228,7 @@ class SimulatedSender final : public SimulatedPath<detail::SendPath> {
     later(world_.up_to(fabric_.jitter), [lane, number](SimulatedSender& self) {
       self.done_[lane].insert(number);
       while (self.done_[lane].erase(self.finished_[lane]) != 0) ++self.finished_[lane];
-      self.worker_.wake();
+      self.wake();
     });
   }
 
@@ -243,6 +252,7 @@ class SimulatedAdapter final : public detail::Adapter {
   [[nodiscard]] std::string_view name() const override { return "sim"; }
   [[nodiscard]] std::span<const std::string_view> option_names() const override { return {}; }
   [[nodiscard]] bool is_candidate() const override { return true; }
+  [[nodiscard]] bool blocks() const override { return fabric_.slowest_call != Duration{}; }
   Result<void> prepare(const detail::Url& /*url*/) override { return {}; }
   AdapterReport diagnose() override { return {.name = "sim"}; }
 

@@ -21,6 +21,9 @@ struct Fabric {
   /// One in this many operations is lost, and sent again much later. 0 for none.
   std::uint64_t loss = 0;
 
+  /// Unless 0, opening, pinning and closing are done in the background, up to this much later.
+  Duration slowest_call{};
+
   /// A fault that no adapter may have, for showing that the checks catch what comes of it.
   bool reports_writes_early = false;
 

@@ -38,6 +38,10 @@ class World {
   /// Those with the same `extra` keep their order.
   void carry(std::uint16_t port, Duration extra, std::function<void()> arrive);
 
+  void after(Duration span, std::function<void()> act) {
+    agenda_.emplace(now_ + span, std::move(act));
+  }
+
   /// Runs the loops and the wires for this long, and `observe` after every step.
   void run(Duration span, const std::function<void()>& observe);
 

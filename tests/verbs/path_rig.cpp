@@ -29,7 +29,7 @@ Result<void> RigEnd::open(Adapter& adapter, Direction direction, bool dialled,
                           const std::string& local) {
   FRAMEWIRE_TRY(adapter.prepare(url_));
   const SocketAddress address = SocketAddress::numeric(local, 0).value();
-  const PathContext context{*this, logger_, url_, dialled, address, address, *this};
+  const PathContext context{nullptr, nullptr, logger_, url_, dialled, address, address};
   const auto keep = [](auto opened, auto& member) -> Result<void> {
     FRAMEWIRE_TRY(opened);
     member = *std::move(opened);
@@ -51,7 +51,9 @@ const Registration& RigEnd::pin(std::span<std::byte> memory, Access access) {
 
 void RigEnd::shut_down() {
   running_ = false;
-  if (!std::exchange(shut_, true)) path().shut_down();
+  if (std::exchange(shut_, true)) return;
+  path().watch(nullptr);
+  path().shut_down();
 }
 
 Instant RigEnd::step(Instant now) {
@@ -59,7 +61,8 @@ Instant RigEnd::step(Instant now) {
     if (const Result<void> result = progress(); !result) failure = result.error();
     running_ = !failure;
   }
-  asked_for = running_ ? path().next_poll(now) : kNever;
+  asked_for = kNever;
+  if (running_) asked_for = connected ? path().next_poll(now) : now + std::chrono::milliseconds(1);
   rig_.check_awaited();
   return asked_for;
 }
@@ -69,6 +72,7 @@ Result<void> RigEnd::progress() {
   const Result<bool> done = path().poll_connected();
   FRAMEWIRE_TRY(done);
   connected = *done;
+  if (connected) path().watch(this);
   return {};
 }
 

@@ -17,7 +17,7 @@ class PathRig;
 
 /// One data path, stepped the way that the core steps it: only when it asks to be, or is woken.
 /// Its members belong to the loop's thread.
-class RigEnd final : public Worker, Landing, LaneSockets {
+class RigEnd final : public Worker, Landing {
  public:
   struct Landed {
     std::uint32_t cookie_or_tag = 0;
@@ -49,7 +49,6 @@ class RigEnd final : public Worker, Landing, LaneSockets {
   void on_packet(Lane lane, std::uint32_t cookie, std::size_t bytes) override;
   void on_write(Lane lane, std::uint32_t tag) override;
   bool may_write(Lane, std::span<std::byte>) override { return false; }
-  Result<Descriptor> take(Lane) override { return Descriptor(); }
 
   PathRig& rig_;
   Url url_;

@@ -27,15 +27,17 @@ class LaneSockets {
   ~LaneSockets() = default;
 };
 
-/// The connection that a path is opened for. All that it refers to outlives the path.
+/// The connection that a path is opened for.
 struct PathContext {
-  Worker& worker;  ///< Polls the path. Give it to the path's Watches.
-  const Logger& logger;
-  const Url& url;       ///< This end's URL.
-  bool dialled;         ///< Whether this end dialled the control channel.
-  SocketAddress local;  ///< This end of the control channel, whose address picks the device.
+  /// Polls the path: give it to the path's Watches. It and `lane_sockets` outlive the path, and are
+  /// null if the adapter blocks.
+  Worker* worker = nullptr;
+  LaneSockets* lane_sockets = nullptr;
+  Logger logger;
+  Url url;               ///< This end's URL.
+  bool dialled = false;  ///< Whether this end dialled the control channel.
+  SocketAddress local;   ///< This end of the control channel, whose address picks the device.
   SocketAddress peer;
-  LaneSockets& lane_sockets;
 };
 
 /// One kind of transport. An engine has one of each, which its threads may call at the same time.
@@ -56,7 +58,11 @@ class Adapter : Pinned {
   /// fails where it is given. It runs on the application's thread, and may block.
   virtual Result<void> prepare(const Url& url) = 0;
 
-  /// These follow a prepare() that succeeded, on the I/O thread.
+  /// Whether opening, connecting, registering and closing go to a device, and may block. They are
+  /// then called in the background, as data_path.hpp describes.
+  [[nodiscard]] virtual bool blocks() const { return false; }
+
+  /// These follow a prepare() that succeeded.
   virtual Result<std::unique_ptr<SendPath>> open_sender(const PathContext& context) = 0;
   virtual Result<std::unique_ptr<ReceivePath>> open_receiver(const PathContext& context) = 0;
 
@@ -64,7 +70,7 @@ class Adapter : Pinned {
   virtual AdapterReport diagnose() = 0;
 };
 
-using Adapters = std::vector<std::unique_ptr<Adapter>>;
+using Adapters = std::vector<std::shared_ptr<Adapter>>;
 
 /// The adapters of this build, the best first. Defined in adapters/.
 Adapters make_adapters(const LibraryPaths& libraries);

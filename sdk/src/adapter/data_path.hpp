@@ -16,11 +16,17 @@
 // A data path moves bytes one way for one connection, and is never reused. It knows nothing of
 // media, streams or reconnection. All calls come from one thread at a time, and none may block.
 //
+// But if its Adapter::blocks(), another thread calls connect(), poll_connected(), shut_down() and
+// the destructor, and those may. So may register_memory() and a Registration's destructor if it
+// `needs_registration`, and these two run while the I/O thread uses the path.
+//
 // The core numbers each lane's operations, restores their order at the receiver, and keeps no more
 // than Capabilities::window of them on their way. So a path may deliver in any order, but must
 // deliver each operation exactly once or fail. Any error ends the path, and the core destroys it.
 
 namespace framewire::detail {
+
+class Worker;
 
 /// Two independent queues, so that small payloads never wait behind a video frame.
 enum class Lane : std::uint8_t { bulk, express };
@@ -92,7 +98,8 @@ struct Operation {
   };
 
   Kind kind = Kind::packet;
-  /// Never empty. The list and its bytes stay valid and unchanged until the operation finishes.
+  /// Never empty. Its bytes stay valid and unchanged until the operation finishes or shut_down()
+  /// has returned. So does the list, unless the adapter blocks: it then lasts only for post().
   std::span<const Source> sources{};
   std::uint64_t total_bytes = 0;
   RemoteAddress target{};
@@ -125,6 +132,10 @@ class DataPath : Pinned {
   /// Goes on connecting, and says whether this end is done. Until it is, the core calls nothing
   /// below but next_poll() and shut_down(). Nothing is posted until both ends are done.
   virtual Result<bool> poll_connected() = 0;
+
+  /// If the adapter blocks, the I/O thread gives its worker once the path is connected, and null
+  /// before it is shut down. The path has Watches only in between.
+  virtual void watch(Worker* /*worker*/) {}
 
   virtual Result<std::unique_ptr<Registration>> register_memory(MemoryRange memory,
                                                                 Access access) = 0;
@@ -184,6 +195,9 @@ class ReceivePath : public DataPath {
 
   /// Makes a bounded amount of progress, the express lane first.
   virtual Result<void> poll(Landing& landing) = 0;
+
+  /// Something has landed ahead of an earlier operation, which must therefore be on its way.
+  virtual void expect_more() {}
 
   /// With `by_reference`: the memory that a packet which has landed refers to.
   virtual Result<SharedView> view(RemoteAddress /*start*/, std::uint64_t /*bytes*/) {

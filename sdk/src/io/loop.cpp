@@ -74,15 +74,15 @@ Loop::Loop(Descriptor epoll, Descriptor timer, EventFlag alarm, const Instant* v
       virtual_clock_(virtual_clock) {}
 
 void Loop::run(Manner manner) {
-  const bool busy_poll = manner == Manner::spinning;
+  spins_ = manner == Manner::spinning;
   takes_help_ = manner == Manner::taking_help;
   const std::lock_guard turn_lock(turn_mutex_);
   t_running_loop = this;
   t_must_not_wait = true;
   while (!stopping_) {
     // Said before looking for work, so that a waker either is seen or sees that we sleep.
-    sleeping_ = !busy_poll;
-    gather_readiness(busy_poll || has_tasks_ || stopping_ ? Instant{} : next_due());
+    sleeping_ = !spins_;
+    gather_readiness(spins_ || has_tasks_ || stopping_ ? Instant{} : next_due());
     run_tasks(false);
     turn();
   }

@@ -44,6 +44,9 @@ class Loop : Pinned {
   /// thread it runs at once.
   void call(const std::function<void()>& task);
 
+  /// For the loop's thread: whether it never sleeps.
+  [[nodiscard]] bool spins() const noexcept { return spins_; }
+
   /// Whether this thread may wait for the loop to make progress.
   [[nodiscard]] bool can_be_waited_for() const noexcept;
 
@@ -74,6 +77,7 @@ class Loop : Pinned {
   /// Guards the workers. The loop's thread lets go of it only to sleep.
   std::mutex turn_mutex_;
   bool takes_help_ = false;
+  bool spins_ = false;
   Instant assisted_at_{};
   /// Ended by an assist, and so perhaps after the loop had been handed their events.
   std::vector<const Watch*> ended_watches_;

@@ -61,6 +61,17 @@ inline BlockRef share(const BlockRef& block) noexcept {
   return BlockRef(block.get());
 }
 
+/// For a payload that a device may still read after its connection has gone. The result keeps its
+/// bytes as they are, and where it can lets the block itself be used again.
+inline MemoryOwner set_aside(const BlockRef& block) {
+  if (block->is_the_librarys()) {
+    block->retire();
+    return block->region->mapping;
+  }
+  if (!block->region && block->parts.empty()) return block->owner;
+  return std::make_shared<BlockRef>(share(block));
+}
+
 /// The library's way into the public handles.
 struct BlockAccess {
   static BlockRef& of(Buffer& buffer) noexcept { return buffer.block_; }

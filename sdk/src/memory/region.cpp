@@ -82,6 +82,7 @@ bool Region::contains(Segment part) const noexcept {
 
 void Region::discard(std::span<std::byte> part) const noexcept {
   if (backing != Backing::pages && backing != Backing::huge_pages) return;
+  if (mapping.use_count() > 1) return;
   const std::uint64_t lead = padding_to(page_bytes(), part.data());
   if (part.size() < lead + page_bytes()) return;
   ::madvise(part.data() + lead, (part.size() - lead) / page_bytes() * page_bytes(), MADV_DONTNEED);

@@ -26,7 +26,8 @@ struct Region {
 
   [[nodiscard]] bool contains(Segment part) const noexcept;
 
-  /// Gives the kernel back the private pages within `part`, which is never used again.
+  /// Gives the kernel back the private pages within `part`, which is never used again. It does
+  /// not while a device may read them, which is while `mapping` is shared.
   void discard(std::span<std::byte> part) const noexcept;
 
   std::span<std::byte> bytes;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include "adapter/path_handle.hpp"
 #include "base/logger.hpp"
 #include "connection/host.hpp"
 #include "native/control_channel.hpp"
@@ -13,6 +15,7 @@ namespace framewire::detail {
 /// The session that a flow runs in.
 struct FlowContext {
   Worker& worker;
+  PathHandle& path;
   ControlChannel& control;
   const probe::Heartbeat& heartbeat;
   Duration stall_timeout;
@@ -26,10 +29,11 @@ class Flow : Pinned {
  public:
   virtual ~Flow() = default;
 
-  virtual DataPath& path() = 0;
-
-  /// The path has connected. A receiver returns where the probe writes are to land.
-  virtual Result<probe::Place> start(Terms terms) = 0;
+  /// The path has connected.
+  virtual Result<void> start(Terms terms) = 0;
+  /// Nothing until its memory is registered. Then, at a receiver, where the probe writes are to
+  /// land.
+  virtual Result<std::optional<probe::Place>> poll_ready() = 0;
   virtual Result<void> send_probes(probe::Place /*target*/) { return {}; }
   [[nodiscard]] virtual bool probes_have_landed() const { return false; }
 

@@ -46,7 +46,7 @@ Result<void> NativePlan::choose(const Adapters& adapters) {
     if (is_bare ? !adapter->is_candidate() : adapter->name() != url_.scheme) continue;
     const auto prepared = adapter->prepare(url_);
     if (prepared) {
-      adapters_.push_back(adapter.get());
+      adapters_.push_back(adapter);
       continue;
     }
     if (!is_bare || prepared.error().code() == Errc::invalid_argument) return prepared;

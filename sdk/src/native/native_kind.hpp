@@ -28,7 +28,7 @@ class NativePlan final : public PortPlan {
 
   Url url_;
   bool listens_;
-  std::vector<Adapter*> adapters_;
+  Adapters adapters_;
   std::string left_out_;
 };
 

@@ -32,7 +32,7 @@ probe::HandshakeSettings settings_for(const PortSetup& setup, bool dialled) {
   self.silence_timeout_ms = static_cast<std::uint32_t>(
       std::chrono::ceil<milliseconds>(context.options.silence_timeout).count());
   self.name = context.options.name;
-  for (const Adapter* adapter : setup.adapters) self.adapters.emplace_back(adapter->name());
+  for (const auto& adapter : setup.adapters) self.adapters.emplace_back(adapter->name());
   return settings;
 }
 
@@ -60,7 +60,7 @@ Instant Negotiation::step(Instant now) {
   handshake_.on_timer(now);
   act(now);
   Instant due = kNever;
-  if (flow_ && handshake_.stage() != probe::Stage::address && !handshake_.failure()) {
+  if (path_ && !handshake_.failure()) {
     const auto driven = drive_path(now);
     if (!driven) handshake_.on_path_failed(std::string(driven.error().message()), now);
     due = driven ? *driven : now;
@@ -70,17 +70,11 @@ Instant Negotiation::step(Instant now) {
 }
 
 Result<Instant> Negotiation::drive_path(Instant now) {
-  if (handshake_.stage() == probe::Stage::data_path) {
-    const auto connected = flow_->path().poll_connected();
-    FRAMEWIRE_TRY(connected);
-    if (!*connected) return flow_->path().next_poll(now);
-    auto terms = make_terms();
-    FRAMEWIRE_TRY(terms);
-    const auto target = flow_->start(*std::move(terms));
-    FRAMEWIRE_TRY(target);
-    handshake_.on_path_ready(*target, now);
-    return now;
+  if (handshake_.stage() == probe::Stage::address) {
+    if (!flow_) FRAMEWIRE_TRY(poll_opened(now));
+    return kNever;
   }
+  if (handshake_.stage() == probe::Stage::data_path) return poll_ready(now);
   auto due = flow_->step(now);
   if (due && flow_->probes_have_landed()) {
     // Others may have taken the last place since this peer was first admitted.
@@ -89,6 +83,23 @@ Result<Instant> Negotiation::drive_path(Instant now) {
     handshake_.on_probes_landed();
   }
   return due;
+}
+
+Result<Instant> Negotiation::poll_ready(Instant now) {
+  if (!has_started_flow_) {
+    const auto connected = path_->poll_connected(now);
+    FRAMEWIRE_TRY(connected);
+    if (!*connected) return path_->next_connect_poll(now);
+    auto terms = make_terms();
+    FRAMEWIRE_TRY(terms);
+    FRAMEWIRE_TRY(flow_->start(*std::move(terms)));
+    has_started_flow_ = true;
+  }
+  const auto target = flow_->poll_ready();
+  FRAMEWIRE_TRY(target);
+  if (!*target) return kNever;
+  handshake_.on_path_ready(**target, now);
+  return now;
 }
 
 void Negotiation::act(Instant now) {
@@ -110,7 +121,8 @@ Result<void> Negotiation::perform(const probe::Action& action, Instant now) {
   } else if (std::holds_alternative<to::OpenPath>(action)) {
     return open_path(now);
   } else if (std::holds_alternative<to::ConnectPath>(action)) {
-    return flow_->path().connect(handshake_.agreement().limits.address);
+    worker_.wake();
+    return path_->connect(handshake_.agreement().limits.address);
   } else {
     close_path({});
   }
@@ -137,40 +149,46 @@ Result<void> Negotiation::admit() const {
 
 Result<void> Negotiation::open_path(Instant now) {
   const probe::Agreement& agreement = handshake_.agreement();
-  Adapter& adapter = **std::find_if(
-      setup_.adapters.begin(), setup_.adapters.end(),
-      [&](const Adapter* candidate) { return candidate->name() == agreement.adapter; });
-  const PathContext path_context{worker_,       setup_.context.logger, setup_.url,
-                                 dialled_,      ends_.local,           ends_.peer,
-                                 *lane_sockets_};
-  FlowContext flow_context{worker_, control_, *heartbeat_, setup_.context.options.stage_timeout,
-                           [this] { return status(); }};
-  if (agreement.sends) {
-    auto path = adapter.open_sender(path_context);
-    FRAMEWIRE_TRY(path);
-    flow_ = std::make_unique<SendFlow>(std::move(flow_context), *std::move(path),
+  const auto adapter = std::ranges::find(setup_.adapters, agreement.adapter, &Adapter::name);
+  path_.emplace(*adapter, agreement.sends,
+                PathContext{&worker_, &*lane_sockets_, setup_.context.logger, setup_.url, dialled_,
+                            ends_.local, ends_.peer},
+                worker_, setup_.context.background);
+  return poll_opened(now);
+}
+
+Result<void> Negotiation::poll_opened(Instant now) {
+  const auto opened = path_->poll_opened();
+  FRAMEWIRE_TRY(opened);
+  if (!*opened) return {};
+  FlowContext context{
+      worker_, *path_, control_, *heartbeat_, setup_.context.options.stage_timeout, [this] {
+        return status();
+      }};
+  if (handshake_.agreement().sends) {
+    flow_ = std::make_unique<SendFlow>(std::move(context),
                                        is_examination() ? nullptr : setup_.send_host);
   } else {
-    auto path = adapter.open_receiver(path_context);
-    FRAMEWIRE_TRY(path);
-    flow_ = std::make_unique<ReceiveFlow>(std::move(flow_context), *std::move(path),
+    flow_ = std::make_unique<ReceiveFlow>(std::move(context),
                                           is_examination() ? nullptr : setup_.receive_host);
   }
-  const Capabilities own = flow_->path().capabilities();
+  const Capabilities own = path_->path().capabilities();
   handshake_.on_path_opened(
-      {own.max_write_bytes, own.max_packet_bytes, own.window, flow_->path().address()}, now);
+      {own.max_write_bytes, own.max_packet_bytes, own.window, path_->path().address()}, now);
   return {};
 }
 
 void Negotiation::close_path(const Departure& departure) {
   if (flow_) flow_->end(departure);
   flow_.reset();
+  path_.reset();
+  has_started_flow_ = false;
 }
 
 Negotiation::Protection Negotiation::protection() const {
   const std::uint64_t features = handshake_.agreement().features;
   // Shared memory crosses no network.
-  if (!flow_ || flow_->path().capabilities().by_reference) return Protection::none;
+  if (!flow_ || path_->path().capabilities().by_reference) return Protection::none;
   if (tls_ != nullptr && (features & probe::feature::kClearData) == 0) return Protection::cipher;
   return (features & probe::feature::kChecksum) != 0 ? Protection::checksum : Protection::none;
 }
@@ -203,7 +221,7 @@ PeerInfo Negotiation::peer() const {
           .name = peer.name.substr(0, kMaxNameBytes),
           .path_index = agreement.sends ? setup_.context.path_index : peer.path_index,
           .path_count = agreement.sends ? setup_.context.path_count : peer.path_count,
-          .by_reference = flow_ && flow_->path().capabilities().by_reference};
+          .by_reference = flow_ && path_->path().capabilities().by_reference};
 }
 
 PathStatus Negotiation::status() const {
@@ -230,7 +248,7 @@ void Negotiation::report_stages(Instant now) {
                          agreement.sends ? "receiver" : "sender", printable(peer().name));
     }
     if (stage == probe::Stage::address) return agreement.adapter + printable(status().detail);
-    if (stage == probe::Stage::data_path) return flow_ ? flow_->path().describe() : "";
+    if (stage == probe::Stage::data_path) return flow_ ? path_->path().describe() : "";
     return fmt::format("round trip {}", describe_duration(heartbeat_->round_trip()));
   };
   // It goes back when an adapter has failed and the next is tried.

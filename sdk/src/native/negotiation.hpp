@@ -49,6 +49,8 @@ class Negotiation : Pinned {
   Result<void> perform(const probe::Action& action, Instant now);
   void on_agreed(Instant now);
   Result<void> open_path(Instant now);
+  Result<void> poll_opened(Instant now);
+  Result<Instant> poll_ready(Instant now);
   Result<Instant> drive_path(Instant now);
   [[nodiscard]] Protection protection() const;
   [[nodiscard]] Result<Terms> make_terms() const;
@@ -65,7 +67,9 @@ class Negotiation : Pinned {
   probe::Handshake handshake_;
   std::optional<probe::Heartbeat> heartbeat_;
   std::optional<LaneSocketSupply> lane_sockets_;
-  std::unique_ptr<Flow> flow_;
+  std::optional<PathHandle> path_;
+  std::unique_ptr<Flow> flow_;  // Made when the path has opened.
+  bool has_started_flow_ = false;
 
   probe::Stage reported_stage_ = probe::Stage::version;
   Instant stage_began_;

@@ -12,8 +12,8 @@ namespace framewire::detail {
 struct PortSetup {
   PortContext context;
   Url url;
-  std::vector<Adapter*> adapters;  ///< Those on offer, the best first.
-  std::string left_out;            ///< Why others that seemed likely are not.
+  Adapters adapters;     ///< Those on offer, the best first.
+  std::string left_out;  ///< Why others that seemed likely are not.
   /// One of these, or neither at a port that only examines its peer.
   SendHost* send_host = nullptr;
   ReceiveHost* receive_host = nullptr;

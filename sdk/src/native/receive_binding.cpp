@@ -86,6 +86,7 @@ void ReceiveBinding::on_slot_free() {
 
 Result<void> ReceiveBinding::offer_slots() {
   if (!answered_) FRAMEWIRE_TRY(answer());
+  for (BlockRef& block : std::exchange(unpinned_, {})) FRAMEWIRE_TRY(grant(std::move(block)));
   while (room_.pool) {
     auto block = room_.pool->loan();
     if (!block) return block.error().code() == Errc::full ? Result<void>() : block.error();
@@ -101,6 +102,10 @@ Result<void> ReceiveBinding::grant(BlockRef block) {
   if (commons_.terms.max_write_bytes != 0 && !packets_only_) {
     const auto registration = commons_.registrations.get(block->region, Access::target);
     FRAMEWIRE_TRY(registration);
+    if (*registration == nullptr) {
+      unpinned_.push_back(std::move(block));
+      return {};
+    }
     const RemoteAddress start = (*registration)->remote(block->memory.data());
     message.place = {start.address, start.key};
     if (slot.listed_at != block->memory.data()) {

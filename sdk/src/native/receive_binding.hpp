@@ -104,6 +104,7 @@ class ReceiveBinding : Pinned {
   bool references_ = false;
   Slots room_;
   std::vector<Slot> slots_;
+  std::vector<BlockRef> unpinned_;  // To be granted when their memory has been registered.
   std::atomic<std::uint32_t> open_grants_ = 0;
   std::optional<Landing> landing_;
 };

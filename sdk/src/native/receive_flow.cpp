@@ -20,38 +20,48 @@ StreamHistory history_in(const probe::Roster& roster) {
 
 }  // namespace
 
-ReceiveFlow::ReceiveFlow(FlowContext context, std::unique_ptr<ReceivePath> path, ReceiveHost* host)
+ReceiveFlow::ReceiveFlow(FlowContext context, ReceiveHost* host)
     : context_(std::move(context)),
       host_(host),
-      path_(std::move(path)),
-      registrations_(*path_),
+      path_(context_.path.receiver()),
+      registrations_(context_.path.registrations()),
       refilled_(context_.worker) {}
 
-Result<probe::Place> ReceiveFlow::start(Terms terms) {
+Result<void> ReceiveFlow::start(Terms terms) {
   terms_ = std::move(terms);
   packets_.emplace(terms_.max_packet_bytes, terms_.window * std::uint32_t{kLanes.size()});
   FRAMEWIRE_TRY(packets_->reserve(nullptr, 0));
   commons_.emplace(ReceiveCommons{context_.control,
                                   context_.heartbeat,
                                   context_.worker.loop(),
-                                  *path_,
+                                  path_,
                                   registrations_,
                                   *packets_,
                                   terms_,
                                   refilled_,
                                   {}});
-  for (const Lane lane : kLanes) {
-    FRAMEWIRE_TRY(lanes_[lane].emplace(*path_, registrations_, *packets_, terms_, lane).repost());
-  }
-  if (terms_.max_write_bytes == 0) return probe::Place{};
-
+  for (const Lane lane : kLanes)
+    lanes_[lane].emplace(path_, registrations_, *packets_, terms_, lane);
+  if (terms_.max_write_bytes == 0) return {};
   auto region = Region::map(kLanes.size() * kProbeBytes, Backing::pages);
   FRAMEWIRE_TRY(region);
   probe_target_ = *std::move(region);
+  return {};
+}
+
+Result<std::optional<probe::Place>> ReceiveFlow::poll_ready() {
+  FRAMEWIRE_TRY(registrations_.poll());
+  std::optional target = probe::Place{};
+  for (auto& lane : lanes_) {
+    FRAMEWIRE_TRY(lane->repost());
+    if (!lane->is_posted()) target.reset();
+  }
+  if (!probe_target_) return target;
   const auto registration = registrations_.get(probe_target_, Access::target);
   FRAMEWIRE_TRY(registration);
-  const RemoteAddress target = (*registration)->remote(probe_target_->bytes.data());
-  return probe::Place{target.address, target.key};
+  if (!target || *registration == nullptr) return std::optional<probe::Place>();
+  const RemoteAddress start = (*registration)->remote(probe_target_->bytes.data());
+  return std::optional(probe::Place{start.address, start.key});
 }
 
 void ReceiveFlow::go_live(const PeerInfo& peer) {
@@ -60,7 +70,7 @@ void ReceiveFlow::go_live(const PeerInfo& peer) {
 }
 
 PathStatus ReceiveFlow::status() const {
-  PathStatus status = with_path(context_.status(), *path_);
+  PathStatus status = with_path(context_.status(), path_);
   status.damaged = commons_->damaged_writes;
   for (const auto& lane : lanes_) {
     status.strays += lane->strays();
@@ -133,10 +143,18 @@ void ReceiveFlow::on_withdraw(const probe::Withdraw& withdraw) {
 }
 
 Result<Instant> ReceiveFlow::step(Instant now) {
-  const auto polled = path_->poll(*this);
+  const auto polled = path_.poll(*this);
   if (failure_) return *failure_;
   FRAMEWIRE_TRY(polled);
-  for (auto& lane : lanes_) FRAMEWIRE_TRY(lane->repost());
+  const auto has_pinned = registrations_.poll();
+  FRAMEWIRE_TRY(has_pinned);
+  if (*has_pinned) {
+    for (const auto& [number, binding] : bindings_) refilled_.add_for_later(number);
+  }
+  for (auto& lane : lanes_) {
+    FRAMEWIRE_TRY(lane->repost());
+    if (lane->is_overtaken()) path_.expect_more();
+  }
   if (origin_ != nullptr) {
     FRAMEWIRE_TRY(origin_->check_backlog());
     for (const std::uint64_t number : refilled_.take()) {
@@ -146,7 +164,7 @@ Result<Instant> ReceiveFlow::step(Instant now) {
     // A credit is free when there is something else to send.
     send_credits(context_.control.unsent_bytes() != 0);
   }
-  return path_->next_poll(now);
+  return path_.next_poll(now);
 }
 
 Result<void> ReceiveFlow::tick(Instant /*now*/) {
@@ -215,7 +233,7 @@ Result<void> ReceiveFlow::on_probe(Lane lane, const probe::PacketHeader& header)
 }
 
 void ReceiveFlow::end(const Departure& departure) {
-  path_->shut_down();
+  context_.path.shut_down();
   bindings_.clear();
   if (origin_ != nullptr) host_->on_down(*this, departure);
 }

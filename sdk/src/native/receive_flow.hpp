@@ -11,10 +11,10 @@ namespace framewire::detail {
 /// The receiver's end of a native connection: it leads what lands in its lanes to its bindings.
 class ReceiveFlow final : public Flow, Downlink, Landing {
  public:
-  ReceiveFlow(FlowContext context, std::unique_ptr<ReceivePath> path, ReceiveHost* host);
+  ReceiveFlow(FlowContext context, ReceiveHost* host);
 
-  DataPath& path() override { return *path_; }
-  Result<probe::Place> start(Terms terms) override;
+  Result<void> start(Terms terms) override;
+  Result<std::optional<probe::Place>> poll_ready() override;
   [[nodiscard]] bool probes_have_landed() const override {
     return probed_[Lane::bulk] && probed_[Lane::express];
   }
@@ -43,8 +43,8 @@ class ReceiveFlow final : public Flow, Downlink, Landing {
   FlowContext context_;
   ReceiveHost* host_;
   Origin* origin_ = nullptr;
-  std::unique_ptr<ReceivePath> path_;
-  Registrations registrations_;
+  ReceivePath& path_;
+  Registrations& registrations_;
   Terms terms_;
   ReadyList<std::uint64_t> refilled_;
   std::optional<PacketPool> packets_;

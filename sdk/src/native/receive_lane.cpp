@@ -40,6 +40,7 @@ bool ReceiveLane::file(std::uint32_t wire_number, Landed landed) {
     return false;
   }
   place = landed;
+  ++filed_;
   return true;
 }
 
@@ -74,7 +75,9 @@ Result<probe::Packet> ReceiveLane::read(std::uint64_t number, std::span<std::byt
 }
 
 Result<void> ReceiveLane::repost() {
-  for (const std::uint32_t cookie : unposted_) {
+  auto each = unposted_.begin();
+  for (; each != unposted_.end(); ++each) {
+    const std::uint32_t cookie = *each;
     BlockRef& buffer = buffers_[cookie];
     if (!buffer || buffer->references.load(std::memory_order_acquire) > 1) {
       buffer.reset();
@@ -84,14 +87,15 @@ Result<void> ReceiveLane::repost() {
     }
     const auto registration = registrations_.get(buffer->region, Access::packets);
     FRAMEWIRE_TRY(registration);
+    if (*registration == nullptr) break;
     FRAMEWIRE_TRY(path_.post_receive(lane_, buffer->memory, **registration, cookie));
   }
-  unposted_.clear();
+  unposted_.erase(unposted_.begin(), each);
   return {};
 }
 
 std::optional<probe::Credit> ReceiveLane::take_credit(bool eager) {
-  if (next_ - credited_ < (eager ? 1 : terms_.window / 4)) return std::nullopt;
+  if (!is_posted() || next_ - credited_ < (eager ? 1 : terms_.window / 4)) return std::nullopt;
   credited_ = next_;
   return probe::Credit{static_cast<std::uint8_t>(lane_), credited_};
 }

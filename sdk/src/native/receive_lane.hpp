@@ -30,6 +30,10 @@ class ReceiveLane : Pinned {
 
   /// Posts the receives that are free, with new buffers for those that were kept.
   Result<void> repost();
+  /// Whether repost() got through them all, and did not stop at memory that is being pinned.
+  [[nodiscard]] bool is_posted() const noexcept { return unposted_.empty(); }
+  /// Whether something that has landed waits for an earlier operation.
+  [[nodiscard]] bool is_overtaken() const noexcept { return filed_ != next_; }
 
   /// The credit to send: once a quarter of the window is due, or if `eager` once any is.
   std::optional<probe::Credit> take_credit(bool eager);
@@ -57,6 +61,7 @@ class ReceiveLane : Pinned {
   std::vector<BlockRef> buffers_;        // By cookie.
   std::vector<std::uint32_t> unposted_;  // Cookies.
   std::vector<std::optional<Landed>> window_;
+  std::uint64_t filed_ = 0;
   std::uint64_t next_ = 0;
   std::uint64_t credited_ = 0;
   std::uint64_t strays_ = 0;

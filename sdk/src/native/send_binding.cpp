@@ -33,6 +33,13 @@ SendBinding::~SendBinding() {
       flights_[index].block->retire();
     }
   }
+  if (commons_.path.closes_late() && !commons_.terms.is_sealed()) {
+    for (std::size_t index = 0; index < flights_.size(); ++index) {
+      const Flight& flight = flights_[index];
+      if (flight.end_operation && *flight.end_operation <= lane_.finished()) continue;
+      commons_.path.keep(set_aside(flight.block));
+    }
+  }
   for (const Slot& slot : slots_) {
     if (slot.referenced) slot.referenced->retire();
   }
@@ -59,7 +66,7 @@ void SendBinding::announce() {
 Result<void> SendBinding::register_pool() {
   if (!commons_.capabilities.needs_registration || commons_.terms.is_sealed()) return {};
   for (const auto& region : feed_.pool_regions()) {
-    FRAMEWIRE_TRY(commons_.registrations.get(region, Access::source));
+    FRAMEWIRE_TRY(commons_.path.registrations().get(region, Access::source));
   }
   return {};
 }
@@ -144,6 +151,8 @@ Result<bool> SendBinding::start_next(Instant now) {
   const Parcel* const parcel = granted_.empty() ? nullptr : feed_.peek(now);
   if (parcel == nullptr || parcel->revision != revision_) return false;
   if (accept_.as_list && parcel->lines && !parcel->abandoned) return false;
+  auto is_pinned = lane_.pin(*parcel->block, feed_);
+  if (!is_pinned || !*is_pinned) return is_pinned;
 
   probe::PacketHeader header{.binding = number_, .slot = granted_.back()};
   Slot& slot = slots_[header.slot];
@@ -154,7 +163,8 @@ Result<bool> SendBinding::start_next(Instant now) {
     slot.referenced = *std::move(shared);
   }
   if (slot.referenced) {
-    const auto registration = commons_.registrations.get(slot.referenced->region, Access::source);
+    const auto registration =
+        commons_.path.registrations().get(slot.referenced->region, Access::source);
     FRAMEWIRE_TRY(registration);
     const RemoteAddress start = (*registration)->remote(slot.referenced->memory.data());
     header.reference = {start.address, start.key};

@@ -12,7 +12,7 @@ namespace framewire::detail {
 /// What the bindings of one connection share.
 struct SendCommons {
   ControlChannel& control;
-  Registrations& registrations;
+  PathHandle& path;
   const Terms& terms;
   Capabilities capabilities;
 };
@@ -22,7 +22,7 @@ struct SendCommons {
 class SendBinding : Pinned {
  public:
   SendBinding(const SendCommons& commons, SendLane& lane, Feed& feed, std::uint64_t number);
-  /// Retires the blocks that the kernel or the peer may still read.
+  /// Retires the blocks that the kernel, a device or the peer may still read.
   ~SendBinding();
 
   void announce();

@@ -11,19 +11,30 @@ constexpr std::array kExpressFirst{Lane::express, Lane::bulk};
 
 }  // namespace
 
-SendFlow::SendFlow(FlowContext context, std::unique_ptr<SendPath> path, SendHost* host)
+SendFlow::SendFlow(FlowContext context, SendHost* host)
     : context_(std::move(context)),
       host_(host),
-      path_(std::move(path)),
-      registrations_(*path_),
-      commons_{context_.control, registrations_, terms_, path_->capabilities()} {}
+      path_(context_.path.sender()),
+      registrations_(context_.path.registrations()),
+      commons_{context_.control, context_.path, terms_, path_.capabilities()} {}
 
-Result<probe::Place> SendFlow::start(Terms terms) {
+Result<void> SendFlow::start(Terms terms) {
   terms_ = std::move(terms);
   for (const Lane lane : kLanes) {
-    FRAMEWIRE_TRY(lanes_[lane].emplace(*path_, registrations_, terms_, lane).start());
+    FRAMEWIRE_TRY(lanes_[lane].emplace(path_, registrations_, terms_, lane).start());
   }
-  return probe::Place{};
+  return {};
+}
+
+Result<std::optional<probe::Place>> SendFlow::poll_ready() {
+  FRAMEWIRE_TRY(registrations_.poll());
+  std::optional target = probe::Place{};
+  for (auto& lane : lanes_) {
+    const auto ready = lane->poll_ready();
+    FRAMEWIRE_TRY(ready);
+    if (!*ready) target.reset();
+  }
+  return target;
 }
 
 Result<void> SendFlow::send_probes(probe::Place target) {
@@ -141,8 +152,13 @@ Result<Instant> SendFlow::step(Instant now) {
     return lanes_[lane]->flush();
   };
   FRAMEWIRE_TRY(announce_new_streams());
+  const auto has_pinned = registrations_.poll();
+  FRAMEWIRE_TRY(has_pinned);
+  if (*has_pinned) {
+    for (auto& [id, strand] : strands_) enqueue(strand);
+  }
   for (const Lane lane : kExpressFirst) FRAMEWIRE_TRY(serve(lane));
-  FRAMEWIRE_TRY(path_->poll());
+  FRAMEWIRE_TRY(path_.poll());
 
   // What has finished by now may have made room, of which nothing else would tell.
   bool has_more = false;
@@ -151,7 +167,7 @@ Result<Instant> SendFlow::step(Instant now) {
   for (const Lane lane : kExpressFirst) {
     has_more |= !turns_[lane].empty() && lanes_[lane]->finished() != seen_finished_[lane];
   }
-  const Instant next_poll = path_->next_poll(now);
+  const Instant next_poll = path_.next_poll(now);
   return has_more ? now : next_poll;
 }
 
@@ -215,9 +231,12 @@ void SendFlow::wind_up() {
 }
 
 void SendFlow::end(const Departure& departure) {
-  path_->shut_down();
+  context_.path.shut_down();
   by_binding_.clear();
   for (auto& [id, strand] : strands_) strand.binding.reset();
+  for (auto& lane : lanes_) {
+    if (lane) lane->leave_memory_to(context_.path);
+  }
   if (live_) host_->on_down(*this, departure);
 }
 

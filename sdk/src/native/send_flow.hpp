@@ -10,10 +10,10 @@ namespace framewire::detail {
 /// The sender's end of a native connection: its bindings take turns in its two lanes.
 class SendFlow final : public Flow, Uplink {
  public:
-  SendFlow(FlowContext context, std::unique_ptr<SendPath> path, SendHost* host);
+  SendFlow(FlowContext context, SendHost* host);
 
-  DataPath& path() override { return *path_; }
-  Result<probe::Place> start(Terms terms) override;
+  Result<void> start(Terms terms) override;
+  Result<std::optional<probe::Place>> poll_ready() override;
   Result<void> send_probes(probe::Place target) override;
   void go_live(const PeerInfo& peer) override;
   Result<void> on_message(probe::Message& message) override;
@@ -31,7 +31,7 @@ class SendFlow final : public Flow, Uplink {
     bool queued = false;
   };
 
-  [[nodiscard]] PathStatus status() const override { return with_path(context_.status(), *path_); }
+  [[nodiscard]] PathStatus status() const override { return with_path(context_.status(), path_); }
   void attach(Feed& feed) override;
   void on_ready(Feed& feed) override;
   void detach(Feed& feed) override;
@@ -47,8 +47,8 @@ class SendFlow final : public Flow, Uplink {
   FlowContext context_;
   SendHost* host_;
   bool live_ = false;
-  std::unique_ptr<SendPath> path_;
-  Registrations registrations_;
+  SendPath& path_;
+  Registrations& registrations_;
   Terms terms_;
   SendCommons commons_;
   PerLane<std::optional<SendLane>> lanes_;

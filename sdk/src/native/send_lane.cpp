@@ -34,11 +34,33 @@ Result<void> SendLane::start() {
   auto region = Region::map(std::uint64_t{terms_.window} * terms_.max_packet_bytes, Backing::pages);
   FRAMEWIRE_TRY(region);
   packets_ = *std::move(region);
-  if (!capabilities_.needs_registration) return {};
+  return {};
+}
+
+Result<bool> SendLane::poll_ready() {
+  if (!capabilities_.needs_registration) return true;
   const auto registration = registrations_.get(packets_, Access::source);
   FRAMEWIRE_TRY(registration);
   packets_registration_ = *registration;
-  return {};
+  return packets_registration_ != nullptr;
+}
+
+Result<bool> SendLane::pin(const Block& block, const Feed& feed) {
+  if (!capabilities_.needs_registration || sealer_ != nullptr) return true;
+  bool is_pinned = true;
+  for (const Segment segment : block.segments) {
+    const auto region = block.holds_own_memory() ? block.region : feed.user_region_of(segment);
+    if (!region) continue;
+    const auto registration = registrations_.get(region, Access::source);
+    FRAMEWIRE_TRY(registration);
+    is_pinned &= *registration != nullptr;
+  }
+  return is_pinned;
+}
+
+void SendLane::leave_memory_to(PathHandle& path) const {
+  path.keep(packets_);
+  path.keep(staging_);
 }
 
 bool SendLane::has_room() const noexcept { return added_ + 2 <= oldest() + terms_.window; }
@@ -115,9 +137,10 @@ Result<std::uint64_t> SendLane::gather(const Cargo& cargo, SegmentReader& reader
       const bool is_own = cargo.block.holds_own_memory();
       const auto region = is_own ? cargo.block.region : cargo.feed.user_region_of(source.bytes);
       if (!region) break;
-      if (!is_own) holdings.user_regions.push_back(region);
       const auto registration = registrations_.get(region, Access::source);
       FRAMEWIRE_TRY(registration);
+      if (*registration == nullptr) break;
+      if (!is_own) holdings.user_regions.push_back(region);
       source.registration = *registration;
     }
     holdings.sources.push_back(source);
@@ -159,6 +182,7 @@ Result<SendLane::Written> SendLane::add_staged_write(RemoteAddress target, const
   if (capabilities_.needs_registration) {
     const auto registration = registrations_.get((*buffer)->region, Access::source);
     FRAMEWIRE_TRY(registration);
+    if (*registration == nullptr) return Written{};
     source.registration = *registration;
   }
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "adapter/registrations.hpp"
+#include "adapter/path_handle.hpp"
 #include "connection/feed.hpp"
 #include "memory/block_pool.hpp"
 #include "memory/segment_reader.hpp"
@@ -26,6 +26,12 @@ class SendLane : Pinned {
   SendLane(SendPath& path, Registrations& registrations, const Terms& terms, Lane lane);
 
   Result<void> start();
+  /// Whether its own memory is registered, so that packets can be added.
+  Result<bool> poll_ready();
+  /// Whether the payload's memory is registered, as far as it can be. If not, that has begun.
+  Result<bool> pin(const Block& block, const Feed& feed);
+  /// For the end of the connection, when operations may still be reading it.
+  void leave_memory_to(PathHandle& path) const;
 
   /// Whether a write and a packet can be added now.
   [[nodiscard]] bool has_room() const noexcept;
@@ -38,7 +44,7 @@ class SendLane : Pinned {
   Result<void> add_packet(const probe::PacketHeader& header, const Cargo& cargo);
 
   struct Written {
-    std::uint64_t bytes = 0;  ///< 0 while every staging buffer is in use.
+    std::uint64_t bytes = 0;  ///< 0 while no staging buffer is to be had.
     std::optional<probe::Seal> seal;
   };
   /// One write, with as much of the cargo as suits it.

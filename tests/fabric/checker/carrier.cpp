@@ -27,7 +27,8 @@ Carrier::Carrier() {
   tcp.provider = "tcp";
   tcp.writes = false;
   domain_ = *real::Domain::open(*real::choose_offer(real_library(), tcp, "127.0.0.1"));
-  endpoint_ = *real::Endpoint::open(*domain_, {.completion_entries = 2 * kBuffersEachWay});
+  endpoint_ =
+      *real::Endpoint::open(*domain_, {.sends = kBuffersEachWay, .receives = kBuffersEachWay});
   sockaddr_in name{};
   std::memcpy(&name, endpoint_->name().data(), sizeof name);
   address_ = EfaAddress::make(name.sin_port, static_cast<std::uint32_t>(detail::random_bits()));
