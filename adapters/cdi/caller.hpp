@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 
 #include "adapters/cdi/settings.hpp"
 #include "adapters/cdi/udp_socket.hpp"
 #include "connection/host.hpp"
+#include "io/background.hpp"
 
 namespace framewire::detail::cdi_wire {
 
@@ -14,10 +14,15 @@ struct Lobby {
   const Settings& settings;
   const ConnectionOptions& options;
   ReceiveHost& host;
+  Background& background;
   Worker& worker;
   const UdpSocket& socket;
-  /// How many have a data path that is not yet proved.
-  std::size_t probing = 0;
+  /// Each data path holds a copy from when it begins to open until it has closed.
+  std::shared_ptr<const void> ticket = std::make_shared<char>();
+  long connected = 0;
+
+  /// How many data paths are opening, being probed or closing.
+  [[nodiscard]] long unconnected_paths() const { return ticket.use_count() - 1 - connected; }
 };
 
 /// One sender, known by the address and port that its datagrams come from.

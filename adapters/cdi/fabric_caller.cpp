@@ -2,6 +2,7 @@
 #include <array>
 #include <optional>
 
+#include "adapters/cdi/background_link.hpp"
 #include "adapters/cdi/caller.hpp"
 #include "adapters/cdi/collector.hpp"
 #include "base/errors.hpp"
@@ -32,7 +33,9 @@ class FabricCaller final : public Caller {
              .stage_timeout = lobby.options.stage_timeout,
              .silence_timeout = silence_timeout_of(lobby.options)}) {}
 
-  ~FabricCaller() override { set_probing(false); }
+  ~FabricCaller() override {
+    if (collector_) --lobby_.connected;
+  }
 
   void on_datagram(const Datagram& datagram, Instant now) override {
     const std::optional<wire::ControlPacket> packet = wire::decode_control(datagram.bytes);
@@ -65,10 +68,7 @@ class FabricCaller final : public Caller {
     return due ? std::min(*due, handshake_.next_deadline()) : kNever;
   }
 
-  void leave() override {
-    if (collector_) collector_->go_down({ConnectionState::finished, "the receiver has closed"});
-    collector_.reset();
-  }
+  void leave() override { go_down({ConnectionState::finished, "the receiver has closed"}); }
 
   void say_goodbye(const UdpSocket& socket, Instant quiet_since) override {
     if (data_at_ > quiet_since) return;
@@ -83,16 +83,15 @@ class FabricCaller final : public Caller {
   using Phase = wire::ReceiverHandshake::Phase;
 
   // A data path costs memory, and anyone can ask for one. The others wait for their turn.
-  static constexpr std::size_t kMostProbing = 16;
+  static constexpr long kMostUnconnectedPaths = 16;
+  static constexpr Duration kTurnCheckInterval = std::chrono::milliseconds(10);
   static constexpr std::size_t kMostMessagesPerStep = 128;
   // The SDK sends each probe packet when the last has been read, and allows 3 s for all 1000.
   static constexpr Duration kProbePollInterval = std::chrono::microseconds(50);
 
   Result<Instant> advance(Instant now) {
-    if (handshake_.phase() == Phase::opening && lobby_.probing < kMostProbing) {
-      FRAMEWIRE_TRY(open(now));
-    }
-    Result<Instant> due = reader_ ? read(now) : kNever;
+    Result<Instant> due = handshake_.phase() == Phase::opening ? open(now) : kNever;
+    if (reader_ && reader_->get() != nullptr) due = read(*reader_->get(), now);
     // What a sender that has closed was told had arrived may still wait in the provider.
     if (is_unreachable_ && !(collector_ && (data_at_ == now || is_held_up()))) {
       handshake_.fail(wire::Failure::unreachable);
@@ -101,24 +100,31 @@ class FabricCaller final : public Caller {
     return due;
   }
 
-  Result<void> open(Instant now) {
-    FRAMEWIRE_TRY(lobby_.settings.check_peer(handshake_.version()));
-    FRAMEWIRE_TRY(lobby_.host.admit(peer_at(source_)));
-    auto opened = lobby_.settings.provider->open_reader(without_port(local_));
-    FRAMEWIRE_TRY(opened);
-    reader_ = std::move(opened->link);
-    set_probing(true);
-    handshake_.on_opened(opened->gid, now);
-    return {};
+  Result<Instant> open(Instant now) {
+    if (!reader_) {
+      FRAMEWIRE_TRY(lobby_.settings.check_peer(handshake_.version()));
+      if (lobby_.unconnected_paths() >= kMostUnconnectedPaths) return now + kTurnCheckInterval;
+      FRAMEWIRE_TRY(lobby_.host.admit(peer_at(source_)));
+      reader_.emplace(
+          lobby_.background, lobby_.worker, lobby_.settings.provider,
+          [local = without_port(local_)](const Provider& provider) {
+            return provider.open_reader(local);
+          },
+          lobby_.ticket);
+    }
+    const Result<bool> has_opened = reader_->finish_opening();
+    FRAMEWIRE_TRY(has_opened);
+    if (*has_opened) handshake_.on_opened(reader_->gid(), now);
+    return kNever;
   }
 
   // Not reading is what holds the sender back while the application has no room.
   [[nodiscard]] bool is_held_up() const { return collector_ && collector_->is_waiting(); }
 
-  Result<Instant> read(Instant now) {
+  Result<Instant> read(PacketReader& reader, Instant now) {
     std::size_t count = 0;
     while (count < kMostMessagesPerStep && !is_held_up()) {
-      const auto messages = reader_->read(now);
+      const auto messages = reader.read(now);
       FRAMEWIRE_TRY(messages);
       if (messages->empty()) break;
       count += messages->size();
@@ -128,8 +134,7 @@ class FabricCaller final : public Caller {
 
     Result<Instant> due = collector_ ? collector_->step(now) : kNever;
     if (!due || is_held_up()) return due;
-    return std::min(
-        {*due, reader_->next_poll(now), is_probing_ ? now + kProbePollInterval : kNever});
+    return std::min({*due, reader.next_poll(now), collector_ ? kNever : now + kProbePollInterval});
   }
 
   Result<void> take(wire::Bytes message, Instant now) {
@@ -142,7 +147,7 @@ class FabricCaller final : public Caller {
     if (handshake_.phase() != Phase::connected) return {};
     const PeerInfo peer = peer_at(source_);
     FRAMEWIRE_TRY(lobby_.host.admit(peer));
-    set_probing(false);
+    ++lobby_.connected;
     is_attempting_ = false;
     collector_.emplace(
         lobby_.host, peer, lobby_.settings.path_status(address_of(source_), handshake_.version()),
@@ -162,16 +167,15 @@ class FabricCaller final : public Caller {
   }
 
   void close(const Departure& departure) {
-    if (collector_) collector_->go_down(departure);
-    collector_.reset();
+    go_down(departure);
     reader_.reset();
-    set_probing(false);
   }
 
-  void set_probing(bool probing) {
-    if (std::exchange(is_probing_, probing) == probing) return;
-    lobby_.probing = probing ? lobby_.probing + 1 : lobby_.probing - 1;
-    lobby_.worker.wake();
+  void go_down(const Departure& departure) {
+    if (!collector_) return;
+    collector_->go_down(departure);
+    collector_.reset();
+    --lobby_.connected;
   }
 
   void send_replies(const UdpSocket& socket) {
@@ -188,9 +192,8 @@ class FabricCaller final : public Caller {
   wire::ReceiverHandshake handshake_;
   Instant data_at_;
   bool is_attempting_ = false;
-  bool is_probing_ = false;
   bool is_unreachable_ = false;
-  std::unique_ptr<PacketReader> reader_;
+  std::optional<BackgroundLink<PacketReader>> reader_;
   std::optional<Collector> collector_;
 };
 

@@ -22,7 +22,8 @@ inline constexpr std::size_t kLargestPacketBytes = 8961;
 class FabricPort {
  public:
   /// `access` is FI_SEND or FI_RECV. Each buffer has kLargestPacketBytes.
-  static Result<FabricPort> open(fabric::Info offer, std::size_t buffers, std::uint64_t access);
+  static Result<FabricPort> open(fabric::Info offer, std::size_t buffers, std::uint64_t access,
+                                 const fabric::EndpointOptions& options);
 
   [[nodiscard]] fabric::Domain& domain() const noexcept { return *domain_; }
   [[nodiscard]] fabric::Endpoint& endpoint() const noexcept { return *endpoint_; }

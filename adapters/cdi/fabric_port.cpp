@@ -3,7 +3,8 @@
 
 namespace framewire::detail::cdi_wire {
 
-Result<FabricPort> FabricPort::open(fabric::Info offer, std::size_t buffers, std::uint64_t access) {
+Result<FabricPort> FabricPort::open(fabric::Info offer, std::size_t buffers, std::uint64_t access,
+                                    const fabric::EndpointOptions& options) {
   FabricPort port;
   port.contexts_.resize(buffers);
 
@@ -18,7 +19,7 @@ Result<FabricPort> FabricPort::open(fabric::Info offer, std::size_t buffers, std
   FRAMEWIRE_TRY(registration);
   port.pool_registration_ = *std::move(registration);
 
-  auto endpoint = fabric::Endpoint::open(*port.domain_, {.sends = buffers, .receives = buffers});
+  auto endpoint = fabric::Endpoint::open(*port.domain_, options);
   FRAMEWIRE_TRY(endpoint);
   port.endpoint_ = *std::move(endpoint);
   if (port.endpoint_->name().size() > wire::Gid().size()) {

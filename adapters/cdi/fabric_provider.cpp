@@ -62,7 +62,11 @@ Result<fabric::Info> find_offer(const fabric::Library& library, const std::strin
   hints->domain_attr->mr_mode = FI_MR_LOCAL | FI_MR_ALLOCATED | FI_MR_VIRT_ADDR | FI_MR_PROV_KEY;
   hints->domain_attr->threading = FI_THREAD_DOMAIN;
   hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
-  if (!is_efa) {
+  if (is_efa) {
+    // Releases after 1.15 order packets unasked. Without that, one that had found the receiver full
+    // could be taken for lost while the sender's provider waits to repeat it.
+    hints->tx_attr->msg_order = hints->rx_attr->msg_order = FI_ORDER_SAS;
+  } else {
     // Left to itself, the provider spins a thread, and queues without limit what is not read.
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->addr_format = FI_SOCKADDR_IN;
@@ -80,7 +84,9 @@ Result<std::shared_ptr<const Provider>> Provider::load(const std::string& name,
                                                        const std::string& library_path) {
   const auto library = fabric::Library::load(library_path);
   FRAMEWIRE_TRY(library);
-  FRAMEWIRE_TRY(find_offer(**library, name, std::nullopt));
+  const auto offer = find_offer(**library, name, std::nullopt);
+  FRAMEWIRE_TRY(offer);
+  FRAMEWIRE_TRY(fabric::check_efa_release(*offer));
   return std::shared_ptr<const Provider>(std::make_shared<FabricProvider>(*library, name));
 }
 

@@ -61,7 +61,10 @@ Result<Opened<PacketReader>> open_fabric_reader(fabric::Info offer) {
   // buffers of its own. So a few are enough, and stay in the cache.
   const bool is_efa = offer.is_efa();
   const std::size_t receives = is_efa ? 128 : 8;
-  auto port = FabricPort::open(std::move(offer), receives, FI_RECV);
+  // Those of efa hold what comes between two polls, as a sender that finds none free backs off.
+  constexpr std::size_t kPacketsBetweenPolls = 2048;
+  auto port = FabricPort::open(std::move(offer), receives, FI_RECV,
+                               {.receives = is_efa ? kPacketsBetweenPolls : receives});
   FRAMEWIRE_TRY(port);
   const wire::Gid gid = port->gid();
   if (!is_efa) ProviderSocket::listening_at(gid).deepen_queue();

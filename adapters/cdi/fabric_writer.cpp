@@ -103,9 +103,13 @@ class FabricWriter final : public PacketWriter {
                                  .context = port_.context(posted_ % kSendWindow),
                                  .unacknowledged = send.unacknowledged});
       FRAMEWIRE_TRY(taken);
+      // The first send makes the connection, and would block again if it were repeated.
+      if (posted_ == 0 && !is_efa_) {
+        if (!*taken)
+          return Error::fixed(Errc::disconnected, "cannot connect to the peer's data port");
+        socket_ = ProviderSocket::connected_to(peer_);
+      }
       if (!*taken) break;
-      // The first send has made the connection.
-      if (posted_ == 0 && !is_efa_) socket_ = ProviderSocket::connected_to(peer_);
     }
     return posted_ - posted_before;
   }
@@ -133,7 +137,7 @@ class FabricWriter final : public PacketWriter {
 }  // namespace
 
 Result<Opened<PacketWriter>> open_fabric_writer(fabric::Info offer, const wire::Gid& peer) {
-  auto port = FabricPort::open(std::move(offer), kSendWindow, FI_SEND);
+  auto port = FabricPort::open(std::move(offer), kSendWindow, FI_SEND, {.sends = kSendWindow});
   FRAMEWIRE_TRY(port);
   FRAMEWIRE_TRY(port->endpoint().set_peer(std::span(peer).first(port->endpoint().name().size())));
   const wire::Gid gid = port->gid();

@@ -20,7 +20,7 @@ namespace framewire::detail::cdi_wire {
 
 namespace wire = probe::cdi;
 
-/// Destroying it ends all use of the queued bytes.
+/// Only poll() reads a payload's bytes: neither a device nor closing does.
 class PacketWriter : Pinned {
  public:
   virtual ~PacketWriter() = default;
@@ -31,7 +31,7 @@ class PacketWriter : Pinned {
   virtual std::span<std::byte> header_room() = 0;
 
   /// Takes a packet whose header lies at header_room(), and returns how many bytes it had to copy.
-  /// The rest are read until it has finished.
+  /// The rest must stay as they are until it has finished.
   virtual std::size_t queue(const wire::PacketParts& packet) = 0;
 
   /// Makes a bounded amount of progress.
@@ -78,6 +78,7 @@ class Provider : Pinned {
   /// On EFA, 1.9 and later releases have different protocols, and each may abort at the other's.
   [[nodiscard]] virtual bool can_reach(wire::Version agreed) const = 0;
 
+  /// These may block, as may a writer's first poll and the destruction of either link.
   virtual Result<Opened<PacketWriter>> open_writer(const SocketAddress& local,
                                                    const wire::Gid& peer) const = 0;
   virtual Result<Opened<PacketReader>> open_reader(const SocketAddress& local) const = 0;

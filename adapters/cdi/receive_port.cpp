@@ -15,13 +15,13 @@ class ReceivePort final : public Port, Worker {
  public:
   ReceivePort(Settings settings, Loop& loop) : Worker(loop), settings_(std::move(settings)) {}
 
-  Result<void> listen(const ConnectionOptions& options, ReceiveHost& host) {
+  Result<void> listen(const PortContext& context, ReceiveHost& host) {
     auto socket = UdpSocket::listen(settings_.address, settings_.url, *this);
     FRAMEWIRE_TRY(socket);
     socket_ = *std::move(socket);
     if (!settings_.provider) socket_->deepen_queue();
     settings_.url.port = socket_->local().port();
-    lobby_.emplace(Lobby{settings_, options, host, *this, *socket_});
+    lobby_.emplace(Lobby{settings_, context.options, host, context.background, *this, *socket_});
     return {};
   }
 
@@ -127,7 +127,7 @@ Duration silence_timeout_of(const ConnectionOptions& options) {
 Result<std::unique_ptr<Port>> open_receive_port(Settings settings, const PortContext& context,
                                                 ReceiveHost& host) {
   auto port = std::make_unique<ReceivePort>(std::move(settings), context.loop);
-  FRAMEWIRE_TRY(port->listen(context.options, host));
+  FRAMEWIRE_TRY(port->listen(context, host));
   return std::unique_ptr<Port>(std::move(port));
 }
 

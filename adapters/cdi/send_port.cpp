@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <optional>
 
+#include "adapters/cdi/background_link.hpp"
 #include "adapters/cdi/ports.hpp"
 #include "adapters/cdi/transmitter.hpp"
 #include "adapters/cdi/udp_writer.hpp"
@@ -12,12 +14,36 @@
 namespace framewire::detail::cdi_wire {
 namespace {
 
+bool has_room_for_probe(PacketWriter& writer) {
+  return writer.queued() < wire::kProbePackets && !writer.header_room().empty();
+}
+
+void queue_probe(PacketWriter& writer, wire::Protocol protocol) {
+  const auto message = writer.header_room().first(wire::kProbePacketBytes);
+  wire::encode_probe(static_cast<std::uint16_t>(writer.queued()), utc_microseconds(), protocol,
+                     message);
+  writer.queue({.header = message});
+}
+
+// The first packet is part of opening: at it the sockets provider connects, and efa pins memory.
+Result<Opened<PacketWriter>> open_and_send_first_probe(const Provider& provider,
+                                                       const SocketAddress& local,
+                                                       const wire::Gid& peer,
+                                                       wire::Protocol protocol) {
+  auto opened = provider.open_writer(local, peer);
+  FRAMEWIRE_TRY(opened);
+  queue_probe(*opened->link, protocol);
+  FRAMEWIRE_TRY(opened->link->poll(std::chrono::steady_clock::now()));
+  return opened;
+}
+
 class SendPort final : public Port, Worker {
  public:
   SendPort(Settings settings, const PortContext& context, SendHost& host)
       : Worker(context.loop),
         settings_(std::move(settings)),
         options_(context.options),
+        background_(context.background),
         host_(host),
         peer_{.instance = random_bits(),
               .name = settings_.address.to_string(),
@@ -29,7 +55,7 @@ class SendPort final : public Port, Worker {
 
   void leave() override {
     if (transmitter_) go_down({ConnectionState::finished, "the sender has closed"});
-    prober_.reset();
+    close_link();
     socket_.reset();
     resume_at_ = kNever;
   }
@@ -58,15 +84,15 @@ class SendPort final : public Port, Worker {
     Instant due = kNever;
     if (handshake_) {
       FRAMEWIRE_TRY(run_handshake(now));
-      due = std::min(handshake_->next_deadline(), prober_ ? prober_->next_poll(now) : kNever);
+      due = std::min(handshake_->next_deadline(),
+                     writer() != nullptr ? writer()->next_poll(now) : kNever);
     } else {
       // A plain UDP receiver says nothing, but what comes must not pile up.
       socket_->receive();
       while (socket_->take_closed_port()) continue;
       if (!transmitter_) {
-        FRAMEWIRE_TRY(
-            come_up(std::make_unique<UdpWriter>(*socket_, settings_.udp_megabits_per_second),
-                    settings_.version));
+        FRAMEWIRE_TRY(come_up(udp_writer_.emplace(*socket_, settings_.udp_megabits_per_second),
+                              settings_.version));
       }
     }
     if (socket_->may_have_more()) due = now;
@@ -108,12 +134,16 @@ class SendPort final : public Port, Worker {
       return Error(Errc::disconnected, settings_.explain(handshake_->failure(),
                                                          handshake_->version(), silence_timeout()));
     }
-    if (handshake_->phase() == Phase::probing) FRAMEWIRE_TRY(probe(now));
+    if (handshake_->phase() == Phase::probing) {
+      FRAMEWIRE_TRY(settings_.check_peer(handshake_->version()));
+      if (const Result<void> probed = probe(now); !probed)
+        return probed.error().within("probe stage");
+    }
     if (handshake_->phase() == Phase::connected && !transmitter_) {
-      if (probes_sent_ < wire::kProbePackets) {
+      if (writer() == nullptr || writer()->queued() < wire::kProbePackets) {
         return Error::fixed(Errc::malformed, "the peer said it was connected before it was probed");
       }
-      FRAMEWIRE_TRY(come_up(std::move(prober_), handshake_->version()));
+      FRAMEWIRE_TRY(come_up(*writer(), handshake_->version()));
     }
     if (transmitter_) transmitter_->set_round_trip(handshake_->round_trip());
 
@@ -133,29 +163,35 @@ class SendPort final : public Port, Worker {
   }
 
   Result<void> probe(Instant now) {
-    if (!prober_) {
-      FRAMEWIRE_TRY(settings_.check_peer(handshake_->version()));
-      auto opened = settings_.provider->open_writer(socket_->local(), handshake_->peer_gid());
-      if (!opened) return opened.error().within("probe stage");
-      prober_ = std::move(opened->link);
-      handshake_->set_own_gid(opened->gid);
+    const wire::Protocol protocol = handshake_->version().layouts();
+    if (!link_) {
+      link_.emplace(background_, static_cast<Worker&>(*this), settings_.provider,
+                    [local = socket_->local(), peer = handshake_->peer_gid(),
+                     protocol](const Provider& provider) {
+                      return open_and_send_first_probe(provider, local, peer, protocol);
+                    });
     }
-    for (; probes_sent_ < wire::kProbePackets && !prober_->header_room().empty(); ++probes_sent_) {
-      const auto message = prober_->header_room().first(wire::kProbePacketBytes);
-      wire::encode_probe(probes_sent_, utc_microseconds(), handshake_->version().layouts(),
-                         message);
-      prober_->queue({.header = message});
-    }
-    if (const Result<void> polled = prober_->poll(now); !polled) {
-      return polled.error().within("probe stage");
-    }
-    if (probes_sent_ < wire::kProbePackets && !prober_->header_room().empty()) wake();
+    const Result<bool> has_opened = link_->finish_opening();
+    FRAMEWIRE_TRY(has_opened);
+    if (*has_opened) handshake_->set_own_gid(link_->gid());
+    if (writer() == nullptr) return {};
+
+    while (has_room_for_probe(*writer())) queue_probe(*writer(), protocol);
+    FRAMEWIRE_TRY(writer()->poll(now));
+    if (has_room_for_probe(*writer())) wake();
     return {};
   }
 
-  Result<void> come_up(std::unique_ptr<PacketWriter> writer, wire::Version version) {
+  [[nodiscard]] PacketWriter* writer() const { return link_ ? link_->get() : nullptr; }
+
+  void close_link() {
+    link_.reset();
+    udp_writer_.reset();
+  }
+
+  Result<void> come_up(PacketWriter& writer, wire::Version version) {
     FRAMEWIRE_TRY(host_.admit(peer_));
-    transmitter_.emplace(std::move(writer), version.layouts(),
+    transmitter_.emplace(writer, version.layouts(),
                          settings_.path_status(settings_.address, version), numbers_,
                          static_cast<Worker&>(*this));
     host_.on_up(*transmitter_, peer_);
@@ -177,8 +213,7 @@ class SendPort final : public Port, Worker {
     } else {
       host_.on_failed_attempt(departure);
     }
-    prober_.reset();
-    probes_sent_ = 0;
+    close_link();
     awaits_answer_ = false;
     // The SDK goes on expecting the next payload number from a port that it knows, and we start
     // again at 0. But each new port takes one of its endpoints, so ours stays while it can.
@@ -188,6 +223,7 @@ class SendPort final : public Port, Worker {
 
   const Settings settings_;
   const ConnectionOptions& options_;
+  Background& background_;
   SendHost& host_;
   const PeerInfo peer_;
   StreamNumbers numbers_;
@@ -196,8 +232,8 @@ class SendPort final : public Port, Worker {
   std::unique_ptr<UdpSocket> socket_;
   std::optional<wire::SenderHandshake> handshake_;  // Never for plain UDP.
   bool awaits_answer_ = false;                      // To a Reset.
-  std::unique_ptr<PacketWriter> prober_;            // The link, until it has been proved.
-  std::uint16_t probes_sent_ = 0;
+  std::optional<BackgroundLink<PacketWriter>> link_;
+  std::optional<UdpWriter> udp_writer_;
   std::optional<Transmitter> transmitter_;
 };
 

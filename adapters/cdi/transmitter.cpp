@@ -33,13 +33,13 @@ std::uint64_t utc_microseconds() {
   return static_cast<std::uint64_t>(std::chrono::floor<std::chrono::microseconds>(time).count());
 }
 
-Transmitter::Transmitter(std::unique_ptr<PacketWriter> writer, wire::Protocol protocol,
-                         PathStatus status, StreamNumbers& numbers, Worker& worker)
-    : worker_(worker),
+Transmitter::Transmitter(PacketWriter& writer, wire::Protocol protocol, PathStatus status,
+                         StreamNumbers& numbers, Worker& worker)
+    : writer_(writer),
+      worker_(worker),
       status_(std::move(status)),
       roster_(numbers),
-      packetizer_(protocol, writer->limits()),
-      writer_(std::move(writer)) {}
+      packetizer_(protocol, writer.limits()) {}
 
 void Transmitter::attach(Feed& feed) {
   roster_.add(feed);
@@ -48,28 +48,28 @@ void Transmitter::attach(Feed& feed) {
 
 Result<Instant> Transmitter::step(Instant now) {
   fill_link(now);
-  const std::uint64_t finished_before = writer_->finished();
-  const Result<void> polled = writer_->poll(now);
-  settle_up_to(writer_->finished());
+  const std::uint64_t finished_before = writer_.finished();
+  const Result<void> polled = writer_.poll(now);
+  settle_up_to(writer_.finished());
   FRAMEWIRE_TRY(polled);
-  status_.operations = writer_->queued();
-  status_.completions = writer_->finished();
+  status_.operations = writer_.queued();
+  status_.completions = writer_.finished();
   // Packets that have left make room for more.
-  return writer_->finished() != finished_before ? now : writer_->next_poll(now);
+  return writer_.finished() != finished_before ? now : writer_.next_poll(now);
 }
 
 void Transmitter::take_last_completions(Instant now) {
-  std::ignore = writer_->poll(now);  // The connection has failed already.
-  settle_up_to(writer_->finished());
+  std::ignore = writer_.poll(now);  // The connection has failed already.
+  settle_up_to(writer_.finished());
 }
 
 void Transmitter::fill_link(Instant now) {
   for (;;) {
-    const std::span<std::byte> header = writer_->header_room();
+    const std::span<std::byte> header = writer_.header_room();
     if (header.empty() || (packetizer_.done() && !begin_payload(now))) return;
-    const std::size_t copied_bytes = writer_->queue(packetizer_.next(header));
+    const std::size_t copied_bytes = writer_.queue(packetizer_.next(header));
     if (copied_bytes != 0) flights_.back().feed->count_copy(copied_bytes);
-    if (packetizer_.done()) flights_.back().end_packet = writer_->queued();
+    if (packetizer_.done()) flights_.back().end_packet = writer_.queued();
   }
 }
 
@@ -102,9 +102,7 @@ void Transmitter::settle_up_to(std::uint64_t packets) {
 }
 
 void Transmitter::stop(bool peer_has_reset) {
-  const std::uint64_t queued = writer_->queued();
-  writer_.reset();
-  if (peer_has_reset) settle_up_to(queued);
+  if (peer_has_reset) settle_up_to(writer_.queued());
   while (!flights_.empty()) flights_.pop();
 }
 

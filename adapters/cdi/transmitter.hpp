@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
 #include "adapters/cdi/packet_link.hpp"
 #include "adapters/cdi/stream_roster.hpp"
@@ -17,8 +16,8 @@ std::uint64_t utc_microseconds();
 /// Sends one connection's payloads, a whole one at a time as CDI's receivers take them.
 class Transmitter final : public Uplink, Pinned {
  public:
-  /// `worker` calls step(). It and `numbers` outlive this.
-  Transmitter(std::unique_ptr<PacketWriter> writer, wire::Protocol protocol, PathStatus status,
+  /// `worker` calls step(). It and `numbers` outlive this, and `writer` lasts until stop().
+  Transmitter(PacketWriter& writer, wire::Protocol protocol, PathStatus status,
               StreamNumbers& numbers, Worker& worker);
 
   /// Does a bounded amount of work, and returns when there is more. An error ends the connection.
@@ -27,7 +26,8 @@ class Transmitter final : public Uplink, Pinned {
   /// A receiver that closes after its last payload may be missed before that send has completed.
   void take_last_completions(Instant now);
 
-  /// Closes the link and lets go of every payload, as must be done before it is reported down.
+  /// Lets go of every payload, as must be done before it is reported down. The link must not be
+  /// polled again.
   /// A peer that has reset the connection may have had all that was queued whole, which is then
   /// unconfirmed: it could not tell a repeat, and may have left for good.
   void stop(bool peer_has_reset);
@@ -53,13 +53,13 @@ class Transmitter final : public Uplink, Pinned {
   bool begin_payload(Instant now);
   void settle_up_to(std::uint64_t packets);
 
+  PacketWriter& writer_;
   Worker& worker_;
   PathStatus status_;
   StreamRoster roster_;
   wire::Packetizer packetizer_;
   Ring<Flight> flights_;
   bool has_sent_ = false;
-  std::unique_ptr<PacketWriter> writer_;  // Goes before the bytes that it reads.
 };
 
 }  // namespace framewire::detail::cdi_wire

@@ -36,7 +36,7 @@ function(aws_test_on_efa name release program filter)
   endif()
 endfunction()
 
-foreach(release 1.15 system 1.22 2.3 newest)
+foreach(release 1.15 1.22 2.3 newest)
   soft_efa_test(CdiOnEfa.${release} LIBFABRIC ${release}
                 COMMAND cdi_efa_test --gtest_filter=CdiOnEfa*)
   aws_test_on_efa(AwsSdkOnEfa ${release} cdi_wire_test AwsSdk*-*Udp:*OlderVersions)

@@ -1,5 +1,6 @@
 // cdi_test of the AWS CDI SDK and framewire-cdi-test with --adapter EFA, on the software device.
 
+#include "cdi/aws_command.hpp"
 #include "cdi/ports.hpp"
 #include "cdi_test/program.hpp"
 
@@ -20,7 +21,7 @@ class AwsProgramOnEfa : public testing::TestWithParam<Exchange> {
   void SetUp() override {
     const char* const path = std::getenv("CDI_TEST");
     if (path == nullptr) GTEST_SKIP() << "CDI_TEST does not name the AWS CDI SDK's cdi_test";
-    (GetParam().we_send ? receiving_program_ : sending_program_) = {"stdbuf", "-oL", path};
+    (GetParam().we_send ? receiving_program_ : sending_program_) = aws_command(path);
   }
 
   /// With two loops a program outlasts its peer, and meets that one's successor.

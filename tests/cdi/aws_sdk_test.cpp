@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "cdi/aws_command.hpp"
 #include "cdi/ends.hpp"
 #include "cdi/ports.hpp"
 #include "soft_efa/control.hpp"
@@ -58,12 +59,6 @@ std::uint64_t user_data_of(const Shared& stream, std::uint64_t index) {
   return index << 32 | stream.id << 16 | index % 256 << 8;
 }
 
-// cdi_test rounds those of audio to whole samples, which it takes to last 20833 ns.
-Timestamp timestamp_of(const Shared& stream, unsigned index) {
-  const Duration unit(std::holds_alternative<AudioFormat>(stream.format) ? 20833 : 1);
-  return Timestamp(1'700'000'000s + (index * kPeriod + unit / 2) / unit * unit);
-}
-
 struct Scenario {
   std::string name;
   std::string provider;
@@ -98,7 +93,7 @@ class AwsSdk : public testing::Test {
       line += " -S --pattern INC --payload_size " + std::to_string(stream.payload_bytes) + " " +
               stream.options;
     }
-    return Words{"env", "FI_SOCKETS_PE_WAITTIME=0", "stdbuf", "-oL", program_} + split(line);
+    return aws_command(program_) + split(line);
   }
 
   static void await_listening(Process& sdk) {
@@ -132,7 +127,7 @@ class AwsSdk : public testing::Test {
         const Shared& stream = scenario_.streams[number];
         const Metadata metadata = cdi::to_metadata({.user_data = user_data_of(stream, index)});
         send_bytes(streams[number], cdi_pattern(stream.payload_bytes, index, stream.id),
-                   {.timestamp = timestamp_of(stream, index),
+                   {.timestamp = Timestamp(1'700'000'000s + index * kPeriod),
                     .metadata = metadata.bytes(),
                     .send_at = send_at});
       }

@@ -1,7 +1,9 @@
 // provider=efa on libfabric's own provider and the software device, which reorders all traffic.
 
 #include <future>
+#include <memory>
 #include <mutex>
+#include <optional>
 
 #include "cdi/ends.hpp"
 #include "soft_efa/control.hpp"
@@ -14,6 +16,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kFrameBytes = 576'000;
+// A child inherits this process's library path, and adds nothing to it for this name.
+constexpr const char* kSameRelease = "system";
 
 class CdiOnEfa : public testing::Test {
  protected:
@@ -100,6 +104,23 @@ TEST_F(CdiOnEfa, WhatWaitsInTheProviderWhenItsSenderClosesStillArrives) {
   await_state(receiver, ConnectionState::disconnected);
 }
 
+TEST_F(CdiOnEfa, AReceiverThatIsFullHoldsItsSenderBackAndLosesNothing) {
+  // Twice what the provider has buffers for.
+  constexpr std::uint32_t kFrames = 60;
+  Receiver receiver = open_cdi_receiver(cdi_url("efa"), {.intake = {.depth = 1}});
+  Sender sender = open_cdi_sender(receiver.listening_urls().at(0));
+  Stream stream =
+      must(sender.add_stream({.name = "data", .format = RawFormat{kFrameBytes}, .depth = kFrames}));
+  must(sender.wait_connected(kPatience));
+  for (std::uint64_t index = 0; index < kFrames; ++index) {
+    send_bytes(stream, cdi_pattern(kFrameBytes, index));
+  }
+  EXPECT_TRUE(fails_with(sender.flush(1s), Errc::timed_out, "data"));
+  for (std::uint64_t index = 0; index < kFrames; ++index) {
+    ASSERT_TRUE(holds(next_of<Arrival>(receiver), cdi_pattern(kFrameBytes, index))) << index;
+  }
+}
+
 TEST_F(CdiOnEfa, AFailureOfTheProvidersOwnPacketIsReported) {
   // A receiver's only send is the provider's greeting, whose failure goes to the event queue.
   device_.set_faults({.request_error = soft_efa::Status::internal_error});
@@ -111,9 +132,80 @@ TEST_F(CdiOnEfa, AFailureOfTheProvidersOwnPacketIsReported) {
   const Receiver receiver =
       must(Receiver::open(must(Engine::create({.log = log, .log_level = LogLevel::debug})),
                           {.from = {cdi_url("efa")}, .connection = patient_connection()}));
-  const Process sender(peer("system", "send", receiver.listening_urls().at(0)));
+  const Process sender(peer(kSameRelease, "send", receiver.listening_urls().at(0)));
   EXPECT_EQ(reported.get_future().wait_for(kPatience), std::future_status::ready);
 }
+
+TEST_F(CdiOnEfa, ClosingReturnsWhileTheDeviceHoldsSendsAndTheEndpointGoesAfterThem) {
+  const std::uint64_t queue_pairs = device_.counters().queue_pairs;
+  Process receiver(peer(kSameRelease, "receive", cdi_url("efa")));
+  Sender sender = open_cdi_sender(receiver.wait_for("listening at "));
+  Stream stream = add_raw_stream(sender, kFrameBytes);
+  must(sender.wait_connected(kPatience));
+  device_.set_faults({.delays_requests = true});
+  device_.close_gate(soft_efa::Call::destroy_queue_pair);
+  send_bytes(stream, cdi_pattern(kFrameBytes, 0));
+  sender.close();
+  EXPECT_GT(device_.counters().unfinished_requests, 0U);
+  EXPECT_EQ(sender.status().streams.at(0).queued, 0U);
+  device_.reset();
+  receiver.wait_until([&] { return device_.counters().queue_pairs <= queue_pairs; },
+                      "outlast the endpoint");
+}
+
+class CdiOnEfaSlowCall : public CdiOnEfa, public testing::WithParamInterface<soft_efa::Call> {
+ protected:
+  /// `join` makes a connection to a process, which it returns. That is then killed.
+  template <typename Join>
+  void expect_flow_beside(Join join) {
+    must(sender_.wait_connected(kPatience));
+    const bool is_at_close = GetParam() == soft_efa::Call::destroy_queue_pair;
+    if (!is_at_close) device_.close_gate(GetParam());
+    std::unique_ptr<Process> other = join(is_at_close);
+    if (is_at_close) {
+      device_.close_gate(GetParam());
+      other.reset();
+    }
+    EXPECT_TRUE(device_.wait_until_held(GetParam(), kPatience));
+    send_bytes(stream_, cdi_pattern(kFrameBytes, 0));
+    EXPECT_TRUE(holds(next_of<Arrival>(receiver_), cdi_pattern(kFrameBytes, 0)));
+    device_.reset();
+  }
+
+  Engine engine_ = must(Engine::create({.threads = 1}));
+  Receiver receiver_ =
+      must(Receiver::open(engine_, {.from = {cdi_url("efa")}, .connection = patient_connection()}));
+  Sender sender_ = must(Sender::open(
+      engine_, {.to = {receiver_.listening_urls().at(0)}, .connection = patient_connection()}));
+  Stream stream_ = add_raw_stream(sender_, kFrameBytes);
+};
+
+TEST_P(CdiOnEfaSlowCall, AtAReceiverHoldsUpNoOtherConnection) {
+  Receiver slow = must(Receiver::open(engine_, {.from = {cdi_url("efa")},
+                                                .connection = patient_connection(),
+                                                .on_event = [](ReceiverEvent /*event*/) {}}));
+  expect_flow_beside([&](bool waits) {
+    auto other = std::make_unique<Process>(peer(kSameRelease, "send", slow.listening_urls().at(0)));
+    if (waits) other->wait_until([&] { return !slow.status().peers.empty(); }, "connect");
+    return other;
+  });
+}
+
+TEST_P(CdiOnEfaSlowCall, AtASenderHoldsUpNoOtherConnection) {
+  std::optional<Sender> slow;
+  expect_flow_beside([&](bool waits) {
+    auto other = std::make_unique<Process>(peer(kSameRelease, "receive", cdi_url("efa")));
+    slow = must(Sender::open(
+        engine_, {.to = {other->wait_for("listening at ")}, .connection = patient_connection()}));
+    if (waits) must(slow->wait_connected(kPatience));
+    return other;
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(, CdiOnEfaSlowCall,
+                         testing::Values(soft_efa::Call::register_memory,
+                                         soft_efa::Call::create_queue_pair,
+                                         soft_efa::Call::destroy_queue_pair));
 
 // The peers of these two have the control packets of an old SDK, and another provider.
 TEST_F(CdiOnEfa, AReceiverOnLibfabric19IsRefusedBeforeAnythingIsSentToIt) {
