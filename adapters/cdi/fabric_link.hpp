@@ -40,10 +40,6 @@ class FabricPort {
                                     contexts_.data());
   }
 
-  /// Lets the provider make progress, and returns the part of `room` that it filled.
-  /// An operation that failed is an error, and so is a failure of the provider's own packets.
-  Result<std::span<const fabric::Completion>> complete(std::span<fabric::Completion> room);
-
  private:
   static constexpr std::size_t kStrideBytes = round_up(kLargestPacketBytes, 64);
 

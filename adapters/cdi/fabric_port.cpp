@@ -35,11 +35,4 @@ wire::Gid FabricPort::gid() const {
   return gid;
 }
 
-Result<std::span<const fabric::Completion>> FabricPort::complete(
-    std::span<fabric::Completion> room) {
-  auto completions = endpoint_->completions().read(room);
-  if (completions && completions->empty()) FRAMEWIRE_TRY(endpoint_->events().check());
-  return completions;
-}
-
 }  // namespace framewire::detail::cdi_wire

@@ -30,8 +30,9 @@ class FabricReader final : public PacketReader {
   Result<std::span<const wire::Bytes>> read(Instant now) override {
     FRAMEWIRE_TRY(post_receives());
     std::array<fabric::Completion, kBatch> room;
-    const auto completions = port_.complete(room);
+    const auto completions = port_.endpoint().completions().read(room);
     FRAMEWIRE_TRY(completions);
+    if (completions->empty()) FRAMEWIRE_TRY(port_.endpoint().events().check());
     std::size_t count = 0;
     for (const fabric::Completion& completion : *completions) {
       const std::size_t index = port_.index_of(completion);

@@ -1,4 +1,6 @@
 #include <array>
+#include <chrono>
+#include <thread>
 
 #include "adapters/cdi/fabric_link.hpp"
 #include "adapters/cdi/provider_socket.hpp"
@@ -17,6 +19,16 @@ class FabricWriter final : public PacketWriter {
  public:
   FabricWriter(FabricPort port, const wire::Gid& peer)
       : is_efa_(port.domain().info().is_efa()), peer_(peer), port_(std::move(port)) {}
+
+  // CDI has no credits, so repeats are usual, and the sends are seen out before the peer is
+  // removed.
+  ~FabricWriter() override {
+    if (!port_.endpoint().close_awaits_sends()) return;
+    while (posted_ > reaped_) {
+      const Result<std::size_t> completed = reap();
+      if (completed && *completed == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  }
 
   [[nodiscard]] wire::PacketLimits limits() const override {
     return {is_efa_ ? kEfaPacketBytes : kLargestPacketBytes};
@@ -48,6 +60,7 @@ class FabricWriter final : public PacketWriter {
       FRAMEWIRE_TRY(posted);
       const Result<std::size_t> completed = reap();
       FRAMEWIRE_TRY(completed);
+      if (*completed == 0) FRAMEWIRE_TRY(port_.endpoint().events().check());
       if (*posted + *completed != 0) pace_.on_progress(now);
       reads_owed += *posted;
       if (reads_owed != 0) --reads_owed;
@@ -116,7 +129,8 @@ class FabricWriter final : public PacketWriter {
 
   Result<std::size_t> reap() {
     std::array<fabric::Completion, kSendWindow> room;
-    const auto completions = port_.complete(room);
+    const auto completions = port_.endpoint().completions().read(room);
+    reaped_ += completions ? completions->size() : 1;  // An error is that of one send.
     FRAMEWIRE_TRY(completions);
     for (const fabric::Completion& completion : *completions) {
       sends_[port_.index_of(completion)].completed = true;
@@ -129,6 +143,7 @@ class FabricWriter final : public PacketWriter {
   wire::Gid peer_;
   std::array<Send, kSendWindow> sends_;
   std::uint64_t posted_ = 0;
+  std::uint64_t reaped_ = 0;
   PollPace pace_;
   FabricPort port_;
   ProviderSocket socket_;

@@ -67,11 +67,14 @@ Endpoint::Endpoint(const Domain& domain, EventQueue events, CompletionQueue comp
 
 Endpoint::~Endpoint() {
   completions_.stop_waiting();
-  // Up to 2.3, closing spins until every send has left, which towards a frozen peer is never.
-  // Without the peer, it waits only for those that the device already has.
-  if (domain_.info().is_efa_protocol() && peer_ != FI_ADDR_NOTAVAIL) {
+  // Without the peer, closing waits only for the sends that the device already has.
+  if (close_awaits_sends() && peer_ != FI_ADDR_NOTAVAIL) {
     fi_av_remove(addresses_.get(), &peer_, 1, 0);
   }
+}
+
+bool Endpoint::close_awaits_sends() const {
+  return domain_.info().is_efa_protocol() && domain_.library().version() < FI_VERSION(2, 3);
 }
 
 Result<void> Endpoint::enable(const EndpointOptions& options) {

@@ -53,6 +53,11 @@ class Endpoint : Pinned {
   Endpoint(const Domain& domain, EventQueue events, CompletionQueue completions) noexcept;
   ~Endpoint();
 
+  /// Whether the provider's close spins until the peer has taken every send, as efa's does before
+  /// 2.3. Removing the peer ends that, but crashes it if the device holds a repeat of a send that
+  /// had found no receive posted.
+  [[nodiscard]] bool close_awaits_sends() const;
+
   /// Its address, in the provider's format.
   [[nodiscard]] std::span<const std::byte> name() const noexcept { return name_; }
 

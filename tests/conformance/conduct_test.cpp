@@ -79,6 +79,9 @@ TEST_P(Conformance, ClosingAtFullRateLeavesNothingBehindAndCompletesEverything) 
     EXPECT_TRUE(fails_with(sender.add_stream({.name = "x"}), Errc::closed, "closed"));
   }
   if (GetParam().library_lingers) return;
+  // Without grants, sends may wait for a receiver that is full, and some providers cannot drop
+  // them.
+  if (!has(Feature::grants)) threads_fall_to(threads);
   EXPECT_EQ(entries_of("/proc/self/fd"), descriptors);
   EXPECT_TRUE(threads_fall_to(threads));
 }
