@@ -30,6 +30,12 @@ class Writer {
     (put(fields), ...);
   }
 
+  /// As in Reader.
+  template <typename... Fields>
+  void appended(const Fields&... fields) {
+    (*this)(fields...);
+  }
+
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
 
  private:
@@ -76,6 +82,12 @@ class Reader {
   template <typename... Fields>
   void operator()(Fields&... fields) {
     (get(fields), ...);
+  }
+
+  /// For last fields that an earlier release does not write. They then keep their values.
+  template <typename... Fields>
+  void appended(Fields&... fields) {
+    if (!rest_.empty()) (*this)(fields...);
   }
 
   [[nodiscard]] bool ok() const noexcept { return ok_; }

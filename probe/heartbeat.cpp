@@ -28,6 +28,7 @@ Heartbeat::Heartbeat(Duration silence_timeout, Duration peer_silence_timeout, In
 void Heartbeat::on_pong(const Pong& pong, Instant now) noexcept {
   const Duration sent = plausible(pong.ping_sent_ns);
   if (sent.count() < 0 || sent > now.time_since_epoch()) return;
+  last_answered_ = std::max(last_answered_, Instant(sent));
   round_trip_ = now.time_since_epoch() - sent;
   samples_[sample_count_++ % samples_.size()] = {
       .round_trip = round_trip_, .offset = plausible(pong.answered_ns) - sent - round_trip_ / 2};

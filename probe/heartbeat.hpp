@@ -25,6 +25,8 @@ class Heartbeat {
   [[nodiscard]] bool is_silent(Instant now) const noexcept { return now >= last_heard_ + timeout_; }
   [[nodiscard]] Instant next_deadline() const noexcept;
 
+  /// When the latest ping that has been answered was sent.
+  [[nodiscard]] Instant last_answered() const noexcept { return last_answered_; }
   [[nodiscard]] Duration round_trip() const noexcept { return round_trip_; }
 
   /// A reading of the peer's monotonic clock, on ours. It is never in the future.
@@ -39,6 +41,7 @@ class Heartbeat {
   Duration timeout_;
   Duration interval_;
   Instant last_heard_;
+  Instant last_answered_;
   Instant next_ping_;
   std::array<Sample, 16> samples_{};
   std::size_t sample_count_ = 0;

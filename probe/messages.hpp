@@ -190,10 +190,15 @@ struct Announce {
   std::string name;
   std::string format;
   std::vector<Attribute> attributes;
+  /// The run of the sender that first numbered its payloads, and its number there. 0 means this
+  /// one.
+  std::uint64_t origin = 0;
+  std::uint64_t origin_stream = 0;
 
   static void fields(auto& io, auto& m) {
     io(m.binding, m.stream, m.revision, m.first_sequence, m.lane, m.packets_only, m.drop_late,
        m.name, m.format, m.attributes);
+    io.appended(m.origin, m.origin_stream);
   }
 };
 
@@ -287,6 +292,15 @@ struct Note {
   static void fields(auto& io, auto& m) { io(m.bytes); }
 };
 
+/// What the receiver is doing with the sender's source. Until it says, neither is so.
+struct Tally {
+  static constexpr std::uint16_t kType = 21;
+  bool programme = false;
+  bool preview = false;
+
+  static void fields(auto& io, auto& m) { io(m.programme, m.preview); }
+};
+
 /// A message of a later version.
 struct Unknown {
   static constexpr std::uint16_t kType = 0;
@@ -296,6 +310,6 @@ struct Unknown {
 
 using Message = std::variant<Unknown, Hello, Welcome, Refusal, Offer, Answer, PathFailed, PathReady,
                              Connected, Ping, Pong, Goodbye, Announce, Accept, Decline, Grant, Ack,
-                             Withdraw, Credit, Roster, Note>;
+                             Withdraw, Credit, Roster, Note, Tally>;
 
 }  // namespace framewire::probe

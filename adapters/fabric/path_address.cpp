@@ -18,10 +18,10 @@ bool efa_releases_fit(std::uint32_t one, std::uint32_t other) {
 
 std::vector<std::byte> PathAddress::encode() const {
   probe::Writer measure({});
-  measure(*this, efa_stack);
+  measure(*this);
   std::vector<std::byte> bytes(measure.size());
   probe::Writer writer(bytes);
-  writer(*this, efa_stack);
+  writer(*this);
   return bytes;
 }
 
@@ -29,7 +29,6 @@ Result<PathAddress> PathAddress::decode(std::span<const std::byte> bytes) {
   PathAddress address;
   probe::Reader reader(bytes);
   reader(address);
-  if (!reader.rest().empty()) reader(address.efa_stack);
   if (!reader.ok() || address.carriage > Carriage::device) {
     return fail(Errc::malformed, "the peer's address of {} bytes is not a libfabric path's",
                 bytes.size());

@@ -30,6 +30,7 @@ struct PathAddress {
   static void fields(auto& io, auto& m) {
     io(m.library_version, m.token, m.carriage, m.writes_use_receives, m.kind, m.names[Lane::bulk],
        m.names[Lane::express]);
+    io.appended(m.efa_stack);
   }
 
   [[nodiscard]] std::vector<std::byte> encode() const;

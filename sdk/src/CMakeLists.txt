@@ -51,6 +51,7 @@ target_sources(framewire_internal PRIVATE
   receiver/receiver.cpp
   receiver/reception.cpp
   receiver/remote_sender.cpp
+  receiver/succession.cpp
   sender/dispatcher.cpp
   sender/fan_out.cpp
   sender/outbound_stream.cpp
@@ -59,6 +60,8 @@ target_sources(framewire_internal PRIVATE
   sender/sender.cpp
   sender/sender_desk.cpp
   sender/stream.cpp
+  sender/stream_head.cpp
+  sender/stream_table.cpp
 )
 add_subdirectory(media)
 add_subdirectory(cdi_profile)

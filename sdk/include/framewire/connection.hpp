@@ -10,6 +10,7 @@
 
 #include "framewire/export.hpp"
 #include "framewire/key.hpp"
+#include "framewire/source.hpp"
 #include "framewire/time.hpp"
 
 namespace framewire {
@@ -22,7 +23,7 @@ inline constexpr std::size_t kMaxMessageBytes = 4096;
 
 /// What senders and receivers share about their connections.
 struct ConnectionOptions {
-  /// What peers call this end. Empty means the host's name.
+  /// What peers call this end. Empty means the host's name. A sender's names its source.
   std::string name{};
   /// A peer that says nothing for this long is taken for dead.
   Duration silence_timeout = std::chrono::milliseconds(900);
@@ -56,6 +57,7 @@ struct ConnectionEvent {
   ConnectionState state = ConnectionState::connecting;
   std::string peer_name{};
   std::string reason{};  ///< The cause, unless the state is `connected`.
+  SourceId source{};     ///< At a receiver: the one that this sender stands for, or did last.
 };
 
 /// One way to a peer.
@@ -81,6 +83,8 @@ struct PeerStatus {
   ConnectionState state = ConnectionState::connecting;
   std::uint64_t reconnects = 0;
   std::vector<PathStatus> paths{};
+  SourceId source{};        ///< As in ConnectionEvent.
+  bool superseded = false;  ///< At a receiver: another sender has taken its place.
 };
 
 }  // namespace framewire

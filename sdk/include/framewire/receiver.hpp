@@ -48,6 +48,9 @@ struct StreamIntake {
   /// again for each connection and format. An error declines the stream: for want of memory, or
   /// with Errc::refused for the reason that its message gives the sender.
   std::function<Result<UserMemory>(std::uint64_t bytes)> allocate{};
+  /// The sender is told that a payload has arrived only after Receiver::confirm(). One whose stream
+  /// waits then gives the rest to its next receiver. Up to its depth can be unconfirmed.
+  bool confirms = false;
 };
 
 /// What no sender can make a receiver go beyond. A refusal names the limit to both ends.
@@ -96,9 +99,15 @@ class FRAMEWIRE_API Receiver {
   /// Readable while next() has an event. It belongs to the receiver, and closes with it.
   [[nodiscard]] int event_descriptor() const;
 
-  /// Sends up to kMaxMessageBytes, such as tally, to a connected sender. Messages keep their
+  /// Sends up to kMaxMessageBytes to a connected sender. Messages keep their
   /// order; those on their way when a connection breaks are lost.
   Result<void> send_message(PeerId sender, std::span<const std::byte> bytes);
+
+  /// Tells the source's sender, now and whenever one connects for it.
+  Result<void> set_tally(SourceId source, Tally tally);
+
+  /// With StreamIntake::confirms: this payload, and all before it in its stream, are kept.
+  void confirm(const Arrival& arrival);
 
   /// The URLs that it listens at, with the port that the system chose where 0 was asked for.
   [[nodiscard]] std::vector<std::string> listening_urls() const;

@@ -27,6 +27,9 @@ struct Arrival {
   Instant sent_at{};
   /// By how much it missed its deadline; 0 if it did not.
   Duration late_by{};
+  /// It is the first since its source's stream of this name began anew, so neither its sequence
+  /// number nor its timestamp follows from the one before.
+  bool discontinuity = false;
 };
 
 /// The first lines of a frame that is still landing; only those may be read. An Arrival or a Gap
@@ -51,6 +54,11 @@ enum class StreamChange : std::uint8_t {
   added,           ///< Comes before the stream's other events.
   format_changed,  ///< Comes before the first payload with a new format or new attributes.
   ended,           ///< Comes last. A stream outlives a broken connection, and does not end then.
+  /// Another sender has taken its source over. Let go of it as if it had ended: only `resumed` or
+  /// `ended` can follow.
+  superseded,
+  /// Its sender has come back. Take it as if it were added, to the source that it now names.
+  resumed,
 };
 
 struct StreamEvent {

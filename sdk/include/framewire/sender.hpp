@@ -61,8 +61,13 @@ struct Message {
   std::vector<std::byte> bytes{};
 };
 
+/// Sender::tally() has changed.
+struct TallyEvent {
+  Tally tally{};
+};
+
 /// Later releases may add kinds, so give a visitor a catch-all.
-using SenderEvent = std::variant<Completion, ConnectionEvent, StreamDeclined, Message>;
+using SenderEvent = std::variant<Completion, ConnectionEvent, StreamDeclined, Message, TallyEvent>;
 
 /// One receiver to dial, or with `role=listen` a port at which any number may dial in.
 struct Destination {
@@ -123,6 +128,9 @@ class FRAMEWIRE_API Sender {
   /// Stream::flush() for all streams, the closed ones included.
   Result<void> flush(Duration timeout);
 
+  /// Each light is on if it is at any connected receiver.
+  [[nodiscard]] Tally tally() const;
+
   /// The next event; nothing after `timeout`, or when the sender is closed and all are taken.
   std::optional<SenderEvent> next(Duration timeout = {});
 
@@ -136,8 +144,9 @@ class FRAMEWIRE_API Sender {
   [[nodiscard]] Status status() const;
 
   /// Delivers what it can, completes the rest, and says goodbye, all within a second. No callback
-  /// runs after it. The destructor does the same.
-  void close() noexcept;
+  /// runs after it. Returns how many payloads it gave up, counting each destination's, and logs a
+  /// warning if a stream that waits had any. The destructor does the same.
+  std::uint64_t close() noexcept;
 
  private:
   explicit Sender(std::shared_ptr<detail::SenderCore> core) noexcept;

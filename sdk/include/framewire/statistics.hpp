@@ -44,6 +44,7 @@ struct FRAMEWIRE_API DropCounts {
     return DropCounts(*this)[reason];
   }
   [[nodiscard]] std::uint64_t total() const noexcept;
+  DropCounts& operator+=(const DropCounts& other) noexcept;
 };
 
 /// Percentiles are within 2% of the true value.
@@ -74,6 +75,8 @@ struct StreamStatus {
   /// From the send call: at a sender until the payload had landed, at a receiver until the
   /// application had it.
   Latency latency{};
+  SourceId source{};        ///< At a receiver, as in StreamInfo.
+  bool superseded = false;  ///< At a receiver, as in StreamChange.
 };
 
 /// A snapshot of a sender or receiver. It keeps the latest 64 departed peers, and the latest 256
@@ -86,6 +89,9 @@ struct Status {
   std::string last_rejection{};  ///< What was wrong with the latest of them.
   /// The memory of the payload pools.
   std::uint64_t pool_bytes = 0;
+  /// The counts of the streams that are no longer kept, so that a sum over both lists never falls.
+  /// There is an entry for each of up to 256 names, and one without a name for the rest.
+  std::vector<StreamStatus> forgotten{};
 };
 
 }  // namespace framewire

@@ -5,11 +5,13 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "framewire/export.hpp"
 #include "framewire/format.hpp"
 #include "framewire/payload.hpp"
 #include "framewire/result.hpp"
+#include "framewire/statistics.hpp"
 #include "framewire/stream_info.hpp"
 #include "framewire/time.hpp"
 
@@ -56,6 +58,9 @@ struct StreamOptions {
   std::uint32_t alignment_bytes = 64;
   TransferMode mode = TransferMode::automatic;
   Priority priority = Priority::automatic;
+  /// For a relay: that of the stream which this one passes on. It must then send or skip() each of
+  /// that stream's payloads, in order.
+  std::optional<Lineage> lineage{};
 };
 
 struct SendOptions {
@@ -121,15 +126,41 @@ class FRAMEWIRE_API Stream {
   /// A buffer for the format's largest payload, or Errc::full if none is free within `timeout`.
   Result<Buffer> loan(Duration timeout = {});
 
-  /// Queues a payload and returns its sequence number, which counts from 0. It will complete
-  /// exactly once for each destination. On an error, such as Errc::full, the caller keeps it.
+  /// Queues a payload and returns its sequence number, which counts from 0 or the lineage's. It
+  /// will complete exactly once for each destination. On an error, such as Errc::full, the caller
+  /// keeps it.
   Result<std::uint64_t> send(Buffer&& buffer, const SendOptions& options = {});
   Result<std::uint64_t> send(Payload&& payload, const SendOptions& options = {});
 
   /// Sends up to 65536 segments of the application's memory from where they lie. They must not
   /// change until the library drops `owner`, or, without one, until flush() has succeeded.
-  Result<std::uint64_t> send(std::span<const Segment> segments, MemoryOwner owner,
-                             const SendOptions& options = {});
+  Result<std::uint64_t> send(std::span<const Segment> segments, const MemoryOwner& owner,
+                             const SendOptions& options = {}) {
+    return send(segments, MemoryOwner(owner), options);
+  }
+  /// These move from `owner` only if they succeed.
+  template <typename T>
+  Result<std::uint64_t> send(std::span<const Segment> segments, std::shared_ptr<T>&& owner,
+                             const SendOptions& options = {}) {
+    auto* const pointer = owner.get();
+    MemoryOwner taken = std::move(owner);
+    auto sent = send_list(segments, taken, options);
+    if (!sent) owner = std::shared_ptr<T>(taken, pointer);
+    return sent;
+  }
+  template <typename T, typename Deleter>
+  Result<std::uint64_t> send(std::span<const Segment> segments, std::unique_ptr<T, Deleter>&& owner,
+                             const SendOptions& options = {}) {
+    auto shared = std::make_shared<std::unique_ptr<T, Deleter>>(std::move(owner));
+    auto& inside = *shared;
+    auto sent = send(segments, std::move(shared), options);
+    if (!sent) owner = std::move(inside);
+    return sent;
+  }
+
+  /// Says that the next `count` payloads were lost before they came here. They count as dropped,
+  /// and receivers name them as a Gap. It never waits.
+  Result<void> skip(std::uint64_t count, DropReason reason);
 
   /// Queues a video frame none of whose lines is written yet.
   Result<SlicedFrame> send_sliced(Buffer&& buffer, const SendOptions& options = {});
@@ -146,6 +177,9 @@ class FRAMEWIRE_API Stream {
  private:
   friend class Sender;
   explicit Stream(std::shared_ptr<detail::OutboundStream> stream) noexcept;
+  Result<std::uint64_t> send_list(std::span<const Segment> segments, MemoryOwner& owner,
+                                  const SendOptions& options);
+
   std::shared_ptr<detail::OutboundStream> stream_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "framewire/connection.hpp"
 #include "framewire/format.hpp"
+#include "framewire/source.hpp"
 
 namespace framewire {
 
@@ -24,6 +25,10 @@ struct StreamInfo {
   std::string name{};
   Format format{};
   Attributes attributes{};
+  /// With `name`, what stays the same when the sender is restarted.
+  SourceId source{};
+  std::uint64_t incarnation = 0;  ///< Counts the senders that have stood for the source, from 1.
+  Lineage lineage{};
 };
 
 }  // namespace framewire

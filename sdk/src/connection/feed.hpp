@@ -23,6 +23,7 @@ struct StreamTraits {
   bool drop_late = false;
   std::uint32_t depth = 0;
   std::uint32_t alignment_bytes = 0;
+  Lineage lineage{};
 };
 
 /// A stream's format between two changes.
@@ -44,6 +45,9 @@ struct Label {
   /// Set while a sliced frame is unfinished: how many of its lines may be read.
   std::optional<std::uint32_t> lines;
   bool abandoned = false;
+  bool is_copy = false;  ///< The library has copied it from the payload that it was given.
+  /// Why the payloads just before it are missing, if any are.
+  DropReason skipped = DropReason::disconnected;
 };
 
 struct Parcel : Label {
@@ -62,7 +66,7 @@ class Feed {
   [[nodiscard]] virtual std::uint64_t first_open_sequence() const = 0;
   /// The one that the stream's next payload will have.
   [[nodiscard]] virtual std::uint64_t next_sequence() const = 0;
-  /// Why the latest payload that this destination missed was dropped.
+  /// Why any payloads after the last parcel are missing.
   [[nodiscard]] virtual DropReason skipped() const = 0;
 
   /// The next parcel to send, or null.

@@ -56,6 +56,16 @@ class Downlink : public Connection {
  public:
   virtual Result<void> send_message(std::span<const std::byte> bytes) = 0;
 
+  // A kind of connection that cannot say these things leaves them out.
+  virtual void send_tally(Tally /*tally*/) {}
+  /// Inflow::is_confirmed() may have changed.
+  virtual void on_confirmed() {}
+  /// Asks the peer for a sign of life.
+  virtual void challenge() {}
+  /// When it was last asked for one that it gave. With no way to ask, a peer lives while it is
+  /// connected.
+  [[nodiscard]] virtual Instant last_answered() const { return Instant::max(); }
+
  protected:
   ~Downlink() = default;
 };
@@ -80,6 +90,7 @@ class SendHost : public Host {
   /// By now the link has let go of every block, and retired those that may still be read.
   virtual void on_down(Uplink& link, const Departure& departure) = 0;
   virtual void on_message(Uplink& link, std::span<const std::byte> bytes) = 0;
+  virtual void on_tally(Uplink& link, Tally tally) = 0;
   [[nodiscard]] virtual const StreamHistory& stream_history() const = 0;
 
  protected:
@@ -88,6 +99,10 @@ class SendHost : public Host {
 
 class ReceiveHost : public Host {
  public:
+  /// Asks the senders that have this peer's name for a sign of life, unless it has `since`.
+  /// Returns whether it is known by now which, if any, the peer succeeds. on_up() need not wait for
+  /// that, and then takes them all for alive.
+  virtual bool vet(const PeerInfo& peer, Instant since) = 0;
   virtual Origin& on_up(Downlink& link, const PeerInfo& peer) = 0;
   virtual void on_down(Downlink& link, const Departure& departure) = 0;
 

@@ -21,6 +21,9 @@ struct StreamOffer {
   Result<Format> format = Format{};
   Attributes attributes;
   bool drop_late = false;
+  /// As in Lineage. An origin of 0 means that the stream starts at this sender.
+  std::uint64_t origin = 0;
+  std::uint64_t origin_stream = 0;
 };
 
 /// Where a stream's payloads are to land.
@@ -49,6 +52,8 @@ class Inflow : Pinned {
   /// Passes on a slice, if the application wants slices.
   virtual void show(Slice slice, DropReason skipped) = 0;
   virtual void count_copy(std::uint64_t bytes) = 0;
+  /// Whether the sender may be told that this payload was delivered.
+  [[nodiscard]] virtual bool is_confirmed(std::uint64_t sequence) const = 0;
 
   /// The stream is over, as opposed to this connection or format.
   virtual void end(std::uint64_t next_sequence, DropReason skipped) = 0;

@@ -15,6 +15,14 @@ std::uint64_t& DropCounts::operator[](DropReason reason) noexcept {
   return closed;
 }
 
+DropCounts& DropCounts::operator+=(const DropCounts& other) noexcept {
+  for (int number = 0; number <= static_cast<int>(DropReason::closed); ++number) {
+    const auto reason = static_cast<DropReason>(number);
+    (*this)[reason] += other[reason];
+  }
+  return *this;
+}
+
 std::uint64_t DropCounts::total() const noexcept {
   return slow_receiver + disconnected + deadline + declined + abandoned + corrupt + closed;
 }

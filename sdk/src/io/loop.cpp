@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <new>
 #include <span>
 
 #include "base/waiting.hpp"
@@ -19,6 +18,7 @@ thread_local Loop* t_running_loop = nullptr;
 /// Workers that wake each other are stepped again at once, this often, before descriptors are
 /// looked at again.
 constexpr int kPassesPerTurn = 3;
+constexpr Duration kUnwatchedPollInterval = std::chrono::milliseconds(2);
 
 bool add_to_epoll(int epoll, int descriptor, std::uint32_t events, Watch* watch) {
   epoll_event event{.events = events | EPOLLET, .data = {.ptr = watch}};
@@ -41,15 +41,20 @@ void Worker::schedule() {
 }
 
 Watch::Watch(Worker& worker, int descriptor, Interest interest)
-    : worker_(worker), descriptor_(descriptor) {
-  const std::uint32_t events =
-      EPOLLIN | EPOLLRDHUP | (interest == Interest::read_write ? std::uint32_t{EPOLLOUT} : 0U);
-  if (!add_to_epoll(worker.loop().epoll_.get(), descriptor, events, this)) throw std::bad_alloc();
+    : worker_(worker),
+      descriptor_(descriptor),
+      events_(EPOLLIN | EPOLLRDHUP |
+              (interest == Interest::read_write ? std::uint32_t{EPOLLOUT} : 0U)) {
+  Loop& loop = worker.loop();
+  if (add_to_epoll(loop.epoll_.get(), descriptor, events_, this)) return;
+  loop.unwatched_.push_back(this);
+  loop.rouse();
 }
 
 Watch::~Watch() {
   Loop& loop = worker_.loop();
   ::epoll_ctl(loop.epoll_.get(), EPOLL_CTL_DEL, descriptor_, nullptr);
+  std::erase(loop.unwatched_, this);
   if (Assist::is_active()) loop.ended_watches_.push_back(this);
 }
 
@@ -83,6 +88,7 @@ void Loop::run(Manner manner) {
     // Said before looking for work, so that a waker either is seen or sees that we sleep.
     sleeping_ = !spins_;
     gather_readiness(spins_ || has_tasks_ || stopping_ ? Instant{} : next_due());
+    poll_unwatched();
     run_tasks(false);
     turn();
   }
@@ -97,7 +103,16 @@ void Loop::rouse() {
   if (sleeping_ && sleeping_.exchange(false)) alarm_.raise();
 }
 
+void Loop::poll_unwatched() {
+  std::erase_if(unwatched_, [&](Watch* watch) {
+    watch->readable = watch->writable = true;
+    watch->worker_.woken_ = true;
+    return add_to_epoll(epoll_.get(), watch->descriptor_, watch->events_, watch);
+  });
+}
+
 void Loop::gather_readiness(Instant until) {
+  if (!unwatched_.empty()) until = std::min(until, now() + kUnwatchedPollInterval);
   const bool may_sleep = until != Instant{} && until > now();
   if (may_sleep) {
     arm_timer(until);

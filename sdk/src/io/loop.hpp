@@ -63,6 +63,7 @@ class Loop : Pinned {
 
   [[nodiscard]] bool is_on_its_thread() const noexcept;
   void rouse();
+  void poll_unwatched();
   void gather_readiness(Instant until);
   void arm_timer(Instant due);
   void run_tasks(bool only_from_loops);
@@ -81,6 +82,7 @@ class Loop : Pinned {
   Instant assisted_at_{};
   /// Ended by an assist, and so perhaps after the loop had been handed their events.
   std::vector<const Watch*> ended_watches_;
+  std::vector<Watch*> unwatched_;  // Those that epoll has refused so far.
 
   std::atomic<bool> sleeping_ = false;
   std::atomic<bool> stopping_ = false;

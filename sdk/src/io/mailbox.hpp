@@ -1,6 +1,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -73,13 +74,14 @@ class Mailbox : Pinned {
     Courier(Loop& loop, Mailbox& mailbox, std::function<void(Item)> callback)
         : Worker(loop), round_(std::make_shared<Round>(Round{&mailbox, std::move(callback)})) {}
 
+    /// Events that the callbacks cause wait for the next step, or the loop would never go on.
     Instant step(Instant /*now*/) override {
-      deliver(*std::shared_ptr(round_));
+      deliver(*std::shared_ptr(round_), round_->mailbox->size());
       return kNever;
     }
 
     void finish() {
-      if (!round_->in_callback) deliver(*round_);
+      if (!round_->in_callback) deliver(*round_, SIZE_MAX);
       round_->mailbox = nullptr;
     }
 
@@ -91,9 +93,9 @@ class Mailbox : Pinned {
       bool in_callback = false;
     };
 
-    static void deliver(Round& round) {
+    static void deliver(Round& round, std::size_t most) {
       round.in_callback = true;
-      while (round.mailbox != nullptr) {
+      for (; most > 0 && round.mailbox != nullptr; --most) {
         std::optional<Item> item = round.mailbox->pop({});
         if (!item) break;
         round.callback(*std::move(item));

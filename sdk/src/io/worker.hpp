@@ -52,7 +52,7 @@ class Watch : Pinned {
  public:
   enum class Interest : std::uint8_t { read, read_write };
 
-  /// Throws std::bad_alloc if the kernel has no room for it.
+  /// While the kernel has no room for it, it fires every few milliseconds instead.
   Watch(Worker& worker, int descriptor, Interest interest = Interest::read);
   ~Watch();
 
@@ -64,6 +64,7 @@ class Watch : Pinned {
   friend class Loop;
   Worker& worker_;
   int descriptor_;
+  std::uint32_t events_;
 };
 
 }  // namespace framewire::detail

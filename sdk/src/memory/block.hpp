@@ -26,6 +26,7 @@ struct Block {
   bool fresh = true;
   /// The kernel or a peer may still read `memory`, so the pool replaces it before the next loan.
   std::atomic<bool> retired = false;
+  bool passed_on = false;  ///< See BlockPool::may_pass_on(). Its pool's lock guards it.
 
   std::vector<Segment> segments;
   std::uint64_t size_bytes = 0;

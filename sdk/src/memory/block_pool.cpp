@@ -144,10 +144,22 @@ void BlockPool::give_back(Block& block) noexcept {
   {
     const std::lock_guard lock(mutex_);
     block.fresh = false;
+    if (std::exchange(block.passed_on, false)) --passed_on_;
     free_.push_back(&block);
     if (on_return_ && free_.size() == 1) on_return_();
   }
   returned_.notify_one();
+}
+
+bool BlockPool::may_pass_on(Block& block) {
+  if (!charge_) return true;
+  const std::lock_guard lock(mutex_);
+  const std::size_t reserve = blocks_.size() > 3 ? 2 : 1;
+  if (!block.passed_on && passed_on_ + reserve < blocks_.size()) {
+    block.passed_on = true;
+    ++passed_on_;
+  }
+  return block.passed_on;
 }
 
 Result<void> BlockPool::make_shareable() {

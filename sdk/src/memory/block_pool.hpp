@@ -51,6 +51,10 @@ class BlockPool : public std::enable_shared_from_this<BlockPool>, Pinned {
   Result<BlockRef> loan(Duration timeout = {});
   void give_back(Block& block) noexcept;
 
+  /// Whether a stream that drops may keep this block until it is back. A receiver's pool keeps a
+  /// few out of their reach, or one stuck destination would starve its sender for all the others.
+  bool may_pass_on(Block& block);
+
   /// Adds blocks until there are `count`.
   Result<void> grow_to(std::uint32_t count);
 
@@ -63,7 +67,7 @@ class BlockPool : public std::enable_shared_from_this<BlockPool>, Pinned {
   /// Called, with the pool locked, when a block comes back to a pool that had none free.
   void on_return(std::function<void()> callback);
 
-  /// Keeps `charge` until the memory is free.
+  /// Makes it a receiver's pool, which keeps `charge` until the memory is free.
   void account(MemoryOwner charge) { charge_ = std::move(charge); }
 
   [[nodiscard]] std::vector<std::shared_ptr<Region>> regions() const;
@@ -86,6 +90,7 @@ class BlockPool : public std::enable_shared_from_this<BlockPool>, Pinned {
   std::vector<Block*> free_;
   std::shared_ptr<Region> shared_home_;  // Where the private blocks go, by their index.
   std::function<void()> on_return_;
+  std::uint32_t passed_on_ = 0;
   bool closed_ = false;
 };
 

@@ -13,6 +13,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
+constexpr Duration kVettingInterval = milliseconds(1);
+
 probe::HandshakeSettings settings_for(const PortSetup& setup, bool dialled) {
   const PortContext& context = setup.context;
   probe::HandshakeSettings settings{.dialled = dialled,
@@ -77,6 +79,7 @@ Result<Instant> Negotiation::drive_path(Instant now) {
   if (handshake_.stage() == probe::Stage::data_path) return poll_ready(now);
   auto due = flow_->step(now);
   if (due && flow_->probes_have_landed()) {
+    if (!vet()) return std::min(*due, now + kVettingInterval);
     // Others may have taken the last place since this peer was first admitted.
     const auto admitted = admit();
     if (!admitted) handshake_.refuse(std::string(admitted.error().message()));
@@ -136,7 +139,14 @@ void Negotiation::on_agreed(Instant now) {
   lane_sockets_.emplace(worker_, dialled_ ? &setup_.url : nullptr, ends_.peer,
                         agreement.lane_token);
   const auto admitted = admit();
-  if (!admitted) handshake_.refuse(std::string(admitted.error().message()));
+  if (!admitted) return handshake_.refuse(std::string(admitted.error().message()));
+  agreed_at_ = now;
+  static_cast<void>(vet());
+}
+
+bool Negotiation::vet() const {
+  return is_examination() || setup_.receive_host == nullptr ||
+         setup_.receive_host->vet(peer(), agreed_at_);
 }
 
 Result<void> Negotiation::admit() const {

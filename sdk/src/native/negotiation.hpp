@@ -55,6 +55,7 @@ class Negotiation : Pinned {
   [[nodiscard]] Protection protection() const;
   [[nodiscard]] Result<Terms> make_terms() const;
   [[nodiscard]] Result<void> admit() const;
+  [[nodiscard]] bool vet() const;
   [[nodiscard]] PathStatus status() const;
   void report_stages(Instant now);
 
@@ -73,6 +74,7 @@ class Negotiation : Pinned {
 
   probe::Stage reported_stage_ = probe::Stage::version;
   Instant stage_began_;
+  Instant agreed_at_;
 };
 
 }  // namespace framewire::detail

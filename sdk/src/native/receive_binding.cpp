@@ -35,7 +35,9 @@ ReceiveBinding::ReceiveBinding(ReceiveCommons& commons, const probe::Announce& a
       lane_(kLanes[announce.lane]),
       packets_only_(announce.packets_only),
       format_(std::move(format)),
-      inflow_(std::move(inflow)) {}
+      inflow_(std::move(inflow)) {
+  unsent_acks_.reserve(1);
+}
 
 ReceiveBinding::~ReceiveBinding() {
   if (room_.pool) room_.pool->on_return(nullptr);
@@ -269,8 +271,18 @@ Result<void> ReceiveBinding::finish(bool abandoned) {
     if (landing.deadline) arrival.late_by = std::max(latency - *landing.deadline, Duration{});
     verdict = inflow_->deliver(std::move(arrival), landing.skipped);
   }
-  commons_.control.send(ack_of(number_, sequence, verdict));
+  if (unsent_acks_.size() == kMaxDepth) return bad_packet("goes beyond any stream's depth");
+  unsent_acks_.push(ack_of(number_, sequence, verdict));
+  acknowledge_confirmed();
   return {};
+}
+
+void ReceiveBinding::acknowledge_confirmed() {
+  while (!unsent_acks_.empty()) {
+    const probe::Ack& ack = unsent_acks_.front();
+    if (ack.loss == probe::Loss::none && !inflow_->is_confirmed(ack.sequence)) return;
+    commons_.control.send(unsent_acks_.pop());
+  }
 }
 
 void ReceiveBinding::end(const probe::Withdraw& withdraw) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/ring.hpp"
 #include "connection/inflow.hpp"
 #include "io/loop.hpp"
 #include "io/ready_list.hpp"
@@ -51,6 +52,9 @@ class ReceiveBinding : Pinned {
   /// Accepts or declines the stream, unless it has to wait for memory. Then grants what is free.
   Result<void> offer_slots();
   Result<void> on_packet(Lane lane, const LandedPacket& landed);
+
+  /// Sends the acknowledgements that waited for the application.
+  void acknowledge_confirmed();
 
   /// The memory that `target` lies in, if the peer holds a grant for it.
   std::shared_ptr<Region> admit_write(Lane lane, std::uint16_t slot, Segment target);
@@ -107,6 +111,7 @@ class ReceiveBinding : Pinned {
   std::vector<BlockRef> unpinned_;  // To be granted when their memory has been registered.
   std::atomic<std::uint32_t> open_grants_ = 0;
   std::optional<Landing> landing_;
+  Ring<probe::Ack> unsent_acks_;
 };
 
 }  // namespace framewire::detail

@@ -88,6 +88,21 @@ Result<void> ReceiveFlow::send_message(std::span<const std::byte> bytes) {
   return {};
 }
 
+void ReceiveFlow::send_tally(Tally tally) {
+  context_.control.send(probe::Tally{tally.programme, tally.preview});
+  context_.worker.wake();
+}
+
+void ReceiveFlow::on_confirmed() {
+  for (auto& [number, binding] : bindings_) binding.acknowledge_confirmed();
+  context_.worker.wake();
+}
+
+void ReceiveFlow::challenge() {
+  context_.control.send(probe::Ping{context_.worker.loop().now().time_since_epoch().count()});
+  context_.worker.wake();
+}
+
 Result<void> ReceiveFlow::on_message(probe::Message& message) {
   if (origin_ == nullptr) return {};
   FRAMEWIRE_TRY(origin_->check_backlog());
@@ -118,7 +133,9 @@ Result<void> ReceiveFlow::on_announce(probe::Announce& announce) {
                     .name = std::move(announce.name),
                     .format = parse_format(announce.format),
                     .attributes = {},
-                    .drop_late = announce.drop_late};
+                    .drop_late = announce.drop_late,
+                    .origin = announce.origin,
+                    .origin_stream = announce.origin_stream};
   for (probe::Attribute& attribute : announce.attributes) {
     offer.attributes.emplace(std::move(attribute.name), std::move(attribute.value));
   }

@@ -27,6 +27,12 @@ class ReceiveFlow final : public Flow, Downlink, Landing {
  private:
   [[nodiscard]] PathStatus status() const override;
   Result<void> send_message(std::span<const std::byte> bytes) override;
+  void send_tally(Tally tally) override;
+  void on_confirmed() override;
+  void challenge() override;
+  [[nodiscard]] Instant last_answered() const override {
+    return context_.heartbeat.last_answered();
+  }
 
   void on_packet(Lane lane, std::uint32_t cookie, std::size_t bytes) override;
   void on_write(Lane lane, std::uint32_t tag) override;

@@ -45,18 +45,20 @@ SendBinding::~SendBinding() {
   }
 }
 
-void SendBinding::announce() {
+void SendBinding::announce(std::uint64_t first_sequence) {
   const StreamTraits& traits = feed_.traits();
   probe::Announce message{.binding = number_,
                           .stream = static_cast<std::uint64_t>(traits.id),
                           .revision = revision_->number,
-                          .first_sequence = feed_.first_open_sequence(),
+                          .first_sequence = first_sequence,
                           .lane = static_cast<std::uint8_t>(traits.lane),
                           .packets_only = traits.mode == TransferMode::packets,
                           .drop_late = traits.drop_late,
                           .name = traits.name,
                           .format = to_string(revision_->format),
-                          .attributes = {}};
+                          .attributes = {},
+                          .origin = traits.lineage.origin,
+                          .origin_stream = traits.lineage.stream};
   for (const auto& [name, value] : revision_->attributes) {
     message.attributes.push_back({name, value});
   }
@@ -173,7 +175,7 @@ Result<bool> SendBinding::start_next(Instant now) {
   granted_.pop_back();
   slot.granted = false;
   flights_.push({share(parcel->block), parcel->sequence, std::nullopt});
-  current_.emplace(*parcel, *parcel->block, header, slot.place, way, feed_.skipped());
+  current_.emplace(*parcel, *parcel->block, header, slot.place, way);
   feed_.take();
   return true;
 }
@@ -184,7 +186,7 @@ bool SendBinding::should_place(const Parcel& parcel) const {
     return false;
   }
   if (mode == TransferMode::placed) return true;
-  const probe::PacketHeader first{.opening = Transmission::opening_of(parcel, {})};
+  const probe::PacketHeader first{.opening = Transmission::opening_of(parcel)};
   return parcel.block->size_bytes >
          std::min(kLargestAutomaticPacketBytes, lane_.data_capacity_bytes(first));
 }

@@ -25,7 +25,7 @@ class SendBinding : Pinned {
   /// Retires the blocks that the kernel, a device or the peer may still read.
   ~SendBinding();
 
-  void announce();
+  void announce(std::uint64_t first_sequence);
   /// Registers the stream's pool, so that streaming does not have to.
   Result<void> register_pool();
   void withdraw(bool stream_ended);

@@ -64,7 +64,9 @@ void SendFlow::go_live(const PeerInfo& peer) {
 }
 
 void SendFlow::attach(Feed& feed) {
-  strands_[feed.traits().id].feed = &feed;
+  Strand& strand = strands_[feed.traits().id];
+  strand.feed = &feed;
+  strand.first_sequence = feed.first_open_sequence();
   unannounced_.push_back(feed.traits().id);
   on_ready(feed);
 }
@@ -79,7 +81,8 @@ void SendFlow::detach(Feed& feed) {
   std::optional<SendBinding>& binding = node.mapped().binding;
   // The receiver may know the stream from an earlier connection, and has to hear of its end.
   if (!binding) {
-    binding.emplace(commons_, *lanes_[feed.traits().lane], feed, next_binding_++).announce();
+    binding.emplace(commons_, *lanes_[feed.traits().lane], feed, next_binding_++)
+        .announce(node.mapped().first_sequence);
   }
   binding->withdraw(true);
   by_binding_.erase(binding->number());
@@ -93,13 +96,14 @@ void SendFlow::enqueue(Strand& strand) {
 
 Result<void> SendFlow::bind(Strand& strand) {
   if (strand.binding) {
+    strand.first_sequence = strand.feed->first_open_sequence();
     strand.binding->withdraw(false);
     by_binding_.erase(strand.binding->number());
   }
   by_binding_[next_binding_] = &strand;
   strand.binding.emplace(commons_, *lanes_[strand.feed->traits().lane], *strand.feed,
                          next_binding_++);
-  strand.binding->announce();
+  strand.binding->announce(strand.first_sequence);
   return strand.binding->register_pool();
 }
 
@@ -118,6 +122,10 @@ Result<void> SendFlow::on_message(probe::Message& message) {
   }
   if (const auto* note = std::get_if<probe::Note>(&message)) {
     if (live_ && note->bytes.size() <= kMaxMessageBytes) host_->on_message(*this, note->bytes);
+    return {};
+  }
+  if (const auto* tally = std::get_if<probe::Tally>(&message)) {
+    if (live_) host_->on_tally(*this, {tally->programme, tally->preview});
     return {};
   }
   // The answers to a binding may cross its withdrawal.

@@ -27,6 +27,8 @@ class SendFlow final : public Flow, Uplink {
   /// One feed, and its binding of the moment.
   struct Strand {
     Feed* feed = nullptr;
+    /// What is lost from here on is a gap, even before the stream has been announced.
+    std::uint64_t first_sequence = 0;
     std::optional<SendBinding> binding;
     bool queued = false;
   };

@@ -6,18 +6,18 @@ namespace framewire::detail {
 
 using Progress = probe::PacketHeader::Progress;
 
-probe::Opening Transmission::opening_of(const Parcel& parcel, DropReason skipped) {
+probe::Opening Transmission::opening_of(const Parcel& parcel) {
   return {.sequence = parcel.sequence,
           .total_bytes = parcel.block->size_bytes,
           .timestamp_ns = parcel.timestamp.time_since_epoch().count(),
           .sent_ns = parcel.sent_at.time_since_epoch().count(),
           .deadline_ns = parcel.deadline ? parcel.deadline->count() : -1,
-          .skipped = to_wire(skipped),
+          .skipped = to_wire(parcel.skipped),
           .metadata = parcel.metadata.bytes()};
 }
 
 Transmission::Transmission(const Parcel& parcel, const Block& block, probe::PacketHeader header,
-                           probe::Place slot, Way way, DropReason skipped)
+                           probe::Place slot, Way way)
     : block_(block),
       revision_(parcel.revision),
       sequence_(parcel.sequence),
@@ -26,7 +26,7 @@ Transmission::Transmission(const Parcel& parcel, const Block& block, probe::Pack
       header_(header),
       slot_(slot),
       way_(way) {
-  header_.opening = opening_of(parcel, skipped);
+  header_.opening = opening_of(parcel);
   header_.opening->metadata = metadata_.bytes();
 }
 

@@ -20,12 +20,12 @@ class Transmission : Pinned {
 
   /// `header` names the binding and slot, and any reference; `block` outlives the transmission.
   Transmission(const Parcel& parcel, const Block& block, probe::PacketHeader header,
-               probe::Place slot, Way way, DropReason skipped);
+               probe::Place slot, Way way);
 
   Result<Halt> advance(SendLane& lane, Feed& feed);
 
   /// The header that a payload's first packet would have.
-  static probe::Opening opening_of(const Parcel& parcel, DropReason skipped);
+  static probe::Opening opening_of(const Parcel& parcel);
 
  private:
   /// Whether there is a batch to send.

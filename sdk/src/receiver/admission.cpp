@@ -4,12 +4,13 @@
 
 #include "base/text.hpp"
 #include "connection/stream_limits.hpp"
+#include "receiver/remote_sender.hpp"
 
 namespace framewire::detail {
 
-Admission::Admission(AdmissionOwner& owner, std::shared_ptr<InboundStream> stream, StreamRef info,
+Admission::Admission(RemoteSender& sender, std::shared_ptr<InboundStream> stream, StreamRef info,
                      const StreamOffer& offer)
-    : owner_(owner),
+    : sender_(sender),
       stream_(std::move(stream)),
       version_{std::move(info), offer.revision},
       number_(offer.stream),
@@ -21,17 +22,19 @@ Admission::Admission(AdmissionOwner& owner, std::shared_ptr<InboundStream> strea
 Result<Slots> Admission::admit(std::uint64_t list_bytes) {
   auto slots = make_slots(list_bytes);
   if (slots) {
-    stream_->accept(version_, first_sequence_);
+    sender_.resume();
+    if (!stream_->has_begun()) stream_->begin(version_, first_sequence_, sender_.place(stream_));
+    stream_->accept();
   } else if (slots.error().code() != Errc::full) {
     stream_->decline(version_, slots.error().message());
-    if (slots.error().code() != Errc::refused) owner_.on_refused(*version_.info, slots.error());
+    if (slots.error().code() != Errc::refused) sender_.on_refused(*version_.info, slots.error());
   }
   return slots;
 }
 
 Result<void> Admission::ask_application() {
   const StreamInfo& info = *version_.info;
-  const ReceiverOptions& options = owner_.options();
+  const ReceiverOptions& options = sender_.options();
   if (unreadable_) return *unreadable_;
   FRAMEWIRE_TRY(
       check_stream(info.name, info.format, info.attributes, options.limits.payload_bytes));
@@ -60,15 +63,15 @@ Result<Slots> Admission::make_slots(std::uint64_t list_bytes) {
 
   auto mapped = std::make_shared<std::array<std::optional<Charge>, 2>>();
   for (std::size_t level = 0; level < active_.size(); ++level) {
-    active_[level].emplace(owner_.budgets()[level]->active, *depth * slot_bytes);
-    (*mapped)[level].emplace(owner_.budgets()[level]->mapped, *depth * slot_bytes);
+    active_[level].emplace(sender_.budgets()[level]->active, *depth * slot_bytes);
+    (*mapped)[level].emplace(sender_.budgets()[level]->mapped, *depth * slot_bytes);
   }
   (*pool)->account(std::move(mapped));
   return Slots{*std::move(pool), as_list, in_user_memory};
 }
 
 Result<std::uint32_t> Admission::choose_depth(std::uint64_t slot_bytes) const {
-  const auto [own, whole] = owner_.budgets();
+  const auto [own, whole] = sender_.budgets();
   const Budget& tightest = own->room_in_time() <= whole->room_in_time() ? *own : *whole;
   const std::uint64_t fitting = tightest.room_in_time() / slot_bytes;
   if (fitting == 0) {
@@ -108,17 +111,29 @@ Result<std::shared_ptr<BlockPool>> Admission::make_pool(BlockShape shape,
 }
 
 Verdict Admission::deliver(Arrival arrival, DropReason skipped) {
+  sender_.resume();
   if (drop_late_ && arrival.late_by > Duration{}) {
     return stream_->lose(arrival.sequence, DropReason::deadline, skipped);
   }
-  const Verdict verdict = Verdict::arrived(owner_.now() - arrival.sent_at, arrival.late_by);
+  const Verdict verdict = Verdict::arrived(sender_.now() - arrival.sent_at, arrival.late_by);
   return stream_->deliver(version_, std::move(arrival), verdict, skipped);
+}
+
+Verdict Admission::lose(std::uint64_t sequence, DropReason reason, DropReason skipped) {
+  sender_.resume();
+  return stream_->lose(sequence, reason, skipped);
+}
+
+void Admission::show(Slice slice, DropReason skipped) {
+  sender_.resume();
+  if (intake_->slices) stream_->show(version_, std::move(slice), skipped);
 }
 
 void Admission::end(std::uint64_t next_sequence, DropReason skipped) {
   if (stream_->has_ended()) return;
+  sender_.resume();
   stream_->end(next_sequence, skipped);
-  owner_.on_ended(number_);
+  sender_.on_ended(number_);
 }
 
 }  // namespace framewire::detail

@@ -8,33 +8,20 @@
 
 namespace framewire::detail {
 
-/// The sender that an admission belongs to.
-class AdmissionOwner {
- public:
-  [[nodiscard]] virtual const ReceiverOptions& options() const = 0;
-  /// The sender's own, then the receiver's.
-  [[nodiscard]] virtual std::array<const Budget*, 2> budgets() const = 0;
-  [[nodiscard]] virtual Instant now() const = 0;
-  virtual void on_refused(const StreamInfo& stream, const Error& reason) = 0;
-  virtual void on_ended(std::uint64_t stream) = 0;
-
- protected:
-  ~AdmissionOwner() = default;
-};
+class RemoteSender;
 
 /// Decides whether an offered stream is taken and with how much memory, then leads its payloads in.
 class Admission final : public Inflow {
  public:
-  Admission(AdmissionOwner& owner, std::shared_ptr<InboundStream> stream, StreamRef info,
+  Admission(RemoteSender& sender, std::shared_ptr<InboundStream> stream, StreamRef info,
             const StreamOffer& offer);
 
   Result<Slots> admit(std::uint64_t list_bytes) override;
   Verdict deliver(Arrival arrival, DropReason skipped) override;
-  Verdict lose(std::uint64_t sequence, DropReason reason, DropReason skipped) override {
-    return stream_->lose(sequence, reason, skipped);
-  }
-  void show(Slice slice, DropReason skipped) override {
-    if (intake_->slices) stream_->show(version_, std::move(slice), skipped);
+  Verdict lose(std::uint64_t sequence, DropReason reason, DropReason skipped) override;
+  void show(Slice slice, DropReason skipped) override;
+  [[nodiscard]] bool is_confirmed(std::uint64_t sequence) const override {
+    return !intake_->confirms || sequence < stream_->first_unconfirmed;
   }
   void count_copy(std::uint64_t bytes) override { stream_->count_copy(bytes); }
   void end(std::uint64_t next_sequence, DropReason skipped) override;
@@ -46,7 +33,7 @@ class Admission final : public Inflow {
   [[nodiscard]] Result<std::shared_ptr<BlockPool>> make_pool(BlockShape shape,
                                                              std::uint32_t depth) const;
 
-  AdmissionOwner& owner_;
+  RemoteSender& sender_;
   std::shared_ptr<InboundStream> stream_;
   InboundStream::Version version_;
   std::uint64_t number_;

@@ -10,15 +10,53 @@ constexpr std::uint32_t kBacklogWithoutSlices = 1024;
 
 InboundStream::InboundStream(const Notifier& notifier, const StreamInfo& info)
     : notifier_(notifier),
-      status_{.id = info.id, .peer = info.sender, .name = info.name, .format = info.format} {}
+      status_{.id = info.id,
+              .peer = info.sender,
+              .name = info.name,
+              .format = info.format,
+              .source = info.source} {}
 
-void InboundStream::accept(const Version& version, std::uint64_t first_sequence) {
-  status_.declined.clear();
-  if (current_) return;
+void InboundStream::begin(const Version& version, std::uint64_t first_sequence,
+                          const Place& place) {
   current_ = version;
   status_.format = version.info->format;
   first_sequence_ = expected_ = first_sequence;
-  notifier_.post(StreamEvent{version.info, StreamChange::added});
+  enter(place, StreamChange::added);
+}
+
+void InboundStream::supersede() {
+  if (has_ended() || std::exchange(status_.superseded, true) || !current_) return;
+  notifier_.post(StreamEvent{current_->info, StreamChange::superseded});
+}
+
+void InboundStream::resume(const Place& place) {
+  status_.superseded = false;
+  if (current_) enter(place, StreamChange::resumed);
+}
+
+void InboundStream::enter(const Place& place, StreamChange change) {
+  const InboundStream* const before = place.predecessor.get();
+  const bool carries_on =
+      before != nullptr && before->current_->info->lineage.is_same_stream(current_->info->lineage);
+  is_discontinuous_ = !carries_on && (before != nullptr || place.incarnation > 1 ||
+                                      change == StreamChange::resumed);
+  // What the source has had already is a repeat, and what neither has had is a gap.
+  const std::uint64_t own_next = expected_;
+  if (carries_on && !before->is_current()) {
+    first_sequence_ = before->first_sequence_;
+    expected_ = before->expected_;
+    first_unconfirmed = before->first_unconfirmed;
+    exceptions_ = before->exceptions_;
+    exception_count_ = before->exception_count_;
+  }
+
+  StreamInfo info = *current_->info;
+  status_.source = info.source = place.source;
+  info.incarnation = place.incarnation;
+  info.lineage.first_sequence = expected_;
+  current_->info = std::make_shared<const StreamInfo>(std::move(info));
+  notifier_.post(StreamEvent{current_->info, change});
+  skip_to(own_next, DropReason::disconnected);
 }
 
 void InboundStream::decline(const Version& version, std::string_view reason) {
@@ -40,6 +78,7 @@ Verdict InboundStream::deliver(const Version& version, Arrival arrival, const Ve
   ++expected_;
   shown_lines_ = 0;
   arrival.stream = current_->info;
+  arrival.discontinuity = std::exchange(is_discontinuous_, false);
   notifier_.post(std::move(arrival), latency_);
   return verdict;
 }
@@ -81,9 +120,11 @@ void InboundStream::switch_to(const Version& version) {
   if (version.revision == current_->revision && version.info->format == current_->info->format) {
     return;
   }
-  current_ = version;
-  status_.format = version.info->format;
-  notifier_.post(StreamEvent{version.info, StreamChange::format_changed});
+  StreamInfo info = *current_->info;
+  status_.format = info.format = version.info->format;
+  info.attributes = version.info->attributes;
+  current_ = {std::make_shared<const StreamInfo>(std::move(info)), version.revision};
+  notifier_.post(StreamEvent{current_->info, StreamChange::format_changed});
 }
 
 void InboundStream::note(const Exception& exception) {

@@ -79,6 +79,19 @@ Result<void> Receiver::send_message(PeerId sender, std::span<const std::byte> by
       [&](Reception& reception) { return reception.send_message(sender, bytes); });
 }
 
+Result<void> Receiver::set_tally(SourceId source, Tally tally) {
+  return core_->resident.ask<void>(
+      [&](Reception& reception) { return reception.set_tally(source, tally); });
+}
+
+void Receiver::confirm(const Arrival& arrival) {
+  // Once it has closed there is nobody to tell.
+  static_cast<void>(core_->resident.ask<void>([&](Reception& reception) {
+    reception.confirm(arrival);
+    return Result<void>();
+  }));
+}
+
 std::vector<std::string> Receiver::listening_urls() const {
   return core_->resident.listening_urls();
 }

@@ -56,6 +56,24 @@ Result<void> Reception::send_message(PeerId sender, std::span<const std::byte> b
               static_cast<std::uint64_t>(sender));
 }
 
+Result<void> Reception::set_tally(SourceId source, Tally tally) {
+  RemoteSender* const sender = succession_.holder_of(source);
+  if (sender == nullptr) {
+    return fail(Errc::invalid_argument, "the receiver has no source {}",
+                static_cast<std::uint64_t>(source));
+  }
+  sender->source()->tally = tally;
+  sender->send_tally();
+  return {};
+}
+
+void Reception::confirm(const Arrival& arrival) {
+  for (RemoteSender& sender : senders_) {
+    if (sender.tracker().id() == arrival.stream->sender)
+      sender.confirm(arrival.stream->id, arrival.sequence);
+  }
+}
+
 void Reception::leave() {
   for (RemoteSender& sender : senders_) sender.tracker().mute();
   closing_ = true;
@@ -74,6 +92,7 @@ std::vector<std::string> Reception::listening() const {
 Status Reception::status() const {
   Status status{.pool_bytes = *commons_.budget.mapped};
   rejections_.add_status(status);
+  commons_.forgotten.add_status(status);
   for (const RemoteSender& sender : senders_) sender.add_status(status);
   for (const Entrance& entrance : entrances_) {
     if (entrance.unanswered) status.peers.push_back(entrance.unanswered->status());
@@ -107,10 +126,12 @@ Result<void> Reception::admit(const PeerInfo& peer) const {
 
 void Reception::forget_departed() {
   if (senders_.size() - connected_senders() <= kDepartedPeersKept) return;
-  const auto oldest = std::find_if(senders_.begin(), senders_.end(), [](RemoteSender& sender) {
-    return sender.tracker().connections() == 0;
-  });
-  oldest->end_streams();
+  // The superseded go first, so that one source's restarts cost no other its identity.
+  const auto worth = [](const RemoteSender& sender) {
+    return std::pair(sender.tracker().connections() != 0, sender.source() != nullptr);
+  };
+  const auto oldest = std::ranges::min_element(senders_, {}, worth);
+  oldest->forget();
   senders_.erase(oldest);
 }
 
@@ -135,6 +156,7 @@ Origin& Reception::Entrance::on_up(Downlink& link, const PeerInfo& peer) {
                              ? *known
                              : senders.emplace_back(reception_.commons_, reception_.context_,
                                                     PeerId{reception_.next_peer_++}, peer, url);
+  reception_.succession_.on_arrival(sender, peer, reception_.context_.loop.now());
   sender.on_up(link, peer);
   return sender;
 }
@@ -147,6 +169,7 @@ void Reception::Entrance::on_down(Downlink& link, const Departure& departure) {
   if (departure.state == ConnectionState::finished && !reception_.closing_) sender->end_streams();
   sender->on_down(link, departure);
   if (reception_.closing_) return;
+  reception_.succession_.on_departure(*sender);
   senders.splice(senders.end(), senders, sender);
   reception_.forget_departed();
 }

@@ -4,7 +4,7 @@
 
 #include "connection/leaving_ports.hpp"
 #include "engine/engine_core.hpp"
-#include "receiver/remote_sender.hpp"
+#include "receiver/succession.hpp"
 
 namespace framewire::detail {
 
@@ -15,6 +15,8 @@ class Reception : Pinned {
 
   Result<void> open(const PlannedUrl& url);
   Result<void> send_message(PeerId sender, std::span<const std::byte> bytes);
+  Result<void> set_tally(SourceId source, Tally tally);
+  void confirm(const Arrival& arrival);
 
   void leave();
   LeavingPorts& leaving_ports() noexcept { return leaving_; }
@@ -32,6 +34,9 @@ class Reception : Pinned {
       return reception_.admit(peer);
     }
     void on_failed_attempt(const Departure& departure) override;
+    bool vet(const PeerInfo& peer, Instant since) override {
+      return reception_.succession_.vet(peer, since, reception_.context_.loop.now());
+    }
     Origin& on_up(Downlink& link, const PeerInfo& peer) override;
     void on_down(Downlink& link, const Departure& departure) override;
 
@@ -53,6 +58,7 @@ class Reception : Pinned {
   Notifier notifier_;
   PortContext context_;
   std::list<RemoteSender> senders_;  // The ones that left first come first.
+  Succession succession_{senders_, context_.options};
   LeavingPorts leaving_;
   std::list<Entrance> entrances_;
   Rejections rejections_;

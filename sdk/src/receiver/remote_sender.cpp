@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "connection/history.hpp"
+#include "receiver/admission.hpp"
 
 namespace framewire::detail {
 
@@ -12,12 +12,17 @@ RemoteSender::RemoteSender(ReceiverCommons& commons, const PortContext& context,
     : commons_(commons),
       notifier_(commons.desk),
       tracker_(id, std::vector(peer.path_count, url), context,
-               [this](ConnectionEvent event) { notifier_.post(std::move(event)); }),
+               [this](ConnectionEvent event) {
+                 event.source = last_source_;
+                 notifier_.post(std::move(event));
+               }),
       path_count_(peer.path_count),
       budget_{options().limits.pool_bytes_per_sender} {}
 
 void RemoteSender::on_up(Downlink& link, const PeerInfo& peer) {
   links_.push_back(&link);
+  challenged_at_.reset();
+  if (sent_tally_ != Tally{}) link.send_tally(sent_tally_);
   tracker_.on_up(link, peer.path_index, peer);
 }
 
@@ -32,12 +37,77 @@ Result<void> RemoteSender::send_message(std::span<const std::byte> bytes) {
   return links_.front()->send_message(bytes);
 }
 
+void RemoteSender::confirm(StreamId stream, std::uint64_t sequence) {
+  const auto found =
+      std::ranges::find(streams_, stream, [](const auto& entry) { return entry.second->id(); });
+  if (found == streams_.end()) return;
+  found->second->first_unconfirmed = std::max(found->second->first_unconfirmed, sequence + 1);
+  for (Downlink* link : links_) link->on_confirmed();
+}
+
+void RemoteSender::stand_for(std::shared_ptr<LastingSource> source) {
+  source_ = source ? std::move(source)
+                   : std::make_shared<LastingSource>(SourceId{commons_.next_source++},
+                                                     options().limits.streams_per_sender);
+  source_->begin_incarnation();
+  last_source_ = source_->id();
+  if (!home_) home_ = source_;
+  send_tally();
+}
+
+std::shared_ptr<LastingSource> RemoteSender::supersede() {
+  for (const auto& [number, stream] : streams_) stream->supersede();
+  has_superseded_streams_ = true;
+  auto source = std::exchange(source_, nullptr);
+  send_tally();
+  return source;
+}
+
+void RemoteSender::resume() {
+  if (!has_superseded_streams_) return;
+  has_superseded_streams_ = false;
+  if (!source_) stand_for(nullptr);
+  for (const auto& [number, stream] : streams_) {
+    stream->resume(stream->has_begun() ? place(stream) : InboundStream::Place{});
+  }
+}
+
+InboundStream::Place RemoteSender::place(const std::shared_ptr<InboundStream>& stream) {
+  return {source_->id(), source_->incarnation(), source_->adopt(stream)};
+}
+
+void RemoteSender::send_tally() {
+  const Tally tally = source_ ? source_->tally : Tally{};
+  if (std::exchange(sent_tally_, tally) == tally) return;
+  for (Downlink* link : links_) link->send_tally(tally);
+}
+
+void RemoteSender::challenge(Instant since) {
+  if (challenged_at_ >= since || silent_since()) return;
+  challenged_at_ = now();
+  for (Downlink* link : links_) link->challenge();
+}
+
+std::optional<Instant> RemoteSender::silent_since() const {
+  const auto has_answered = [&](const Downlink* link) {
+    return link->last_answered() >= challenged_at_;
+  };
+  return std::ranges::any_of(links_, has_answered) ? std::nullopt : challenged_at_;
+}
+
 Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
-  StreamInfo info{.sender = tracker_.id(),
-                  .sender_name = tracker_.name(),
-                  .name = std::move(offer.name),
-                  .format = offer.format ? *offer.format : Format{},
-                  .attributes = std::move(offer.attributes)};
+  resume();
+  const bool starts_there = offer.origin == 0;
+  StreamInfo info{
+      .sender = tracker_.id(),
+      .sender_name = tracker_.name(),
+      .name = std::move(offer.name),
+      .format = offer.format ? *offer.format : Format{},
+      .attributes = std::move(offer.attributes),
+      .source = source_->id(),
+      .incarnation = source_->incarnation(),
+      .lineage = {starts_there ? tracker_.instance() : offer.origin,
+                  starts_there ? offer.stream : offer.origin_stream, offer.first_sequence}};
   auto found = streams_.find(offer.stream);
   if (found == streams_.end()) {
     // A path that lags may announce a stream that has ended on the other.
@@ -55,9 +125,8 @@ Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
     found = streams_.emplace(offer.stream, std::make_shared<InboundStream>(notifier_, info)).first;
   }
   info.id = found->second->id();
-  return std::unique_ptr<Inflow>(
-      std::make_unique<Admission>(static_cast<AdmissionOwner&>(*this), found->second,
-                                  std::make_shared<const StreamInfo>(std::move(info)), offer));
+  return std::unique_ptr<Inflow>(std::make_unique<Admission>(
+      *this, found->second, std::make_shared<const StreamInfo>(std::move(info)), offer));
 }
 
 void RemoteSender::keep_only(std::span<const std::uint64_t> open_streams,
@@ -72,12 +141,18 @@ void RemoteSender::keep_only(std::span<const std::uint64_t> open_streams,
     for (const StreamEnding& ending : history.endings) {
       if (ending.stream == number) next_sequence = ending.next_sequence;
     }
+    if (next_sequence != 0) resume();
     record->end(next_sequence, DropReason::disconnected);
     on_ended(number);
   }
 }
 
 void RemoteSender::end_streams() { keep_only({}, {std::numeric_limits<std::uint64_t>::max(), {}}); }
+
+void RemoteSender::forget() {
+  end_streams();
+  for (const Ended& ended : ended_) commons_.forgotten.add(ended.stream->status());
+}
 
 Result<void> RemoteSender::check_backlog() const {
   const std::uint64_t most = 4096 + std::uint64_t{4} * options().limits.streams_per_sender;
@@ -93,11 +168,15 @@ void RemoteSender::on_refused(const StreamInfo& stream, const Error& reason) {
 }
 
 void RemoteSender::on_ended(std::uint64_t stream) {
-  remember(ended_, {stream, streams_.extract(stream).mapped()}, kEndedStreamsKept);
+  const auto oldest =
+      remember(ended_, {stream, streams_.extract(stream).mapped()}, kEndedStreamsKept);
+  if (oldest) commons_.forgotten.add(oldest->stream->status());
 }
 
 void RemoteSender::add_status(Status& status) const {
-  status.peers.push_back(tracker_.status());
+  PeerStatus& peer = status.peers.emplace_back(tracker_.status());
+  peer.source = last_source_;
+  peer.superseded = !source_;
   for (const Ended& ended : ended_) status.streams.push_back(ended.stream->status());
   for (const auto& [number, stream] : streams_) status.streams.push_back(stream->status());
 }

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "base/waiting.hpp"
 #include "io/assist.hpp"
+#include "memory/segment_reader.hpp"
 
 namespace framewire::detail {
 namespace {
@@ -12,6 +13,13 @@ namespace {
 constexpr std::uint32_t kSpareBuffers = 2;
 constexpr std::size_t kMaxSegments = 65536;
 constexpr std::uint64_t kLargestExpressBytes = 65536;
+
+/// Far enough below the wire's limit that no stream can send its way there.
+constexpr std::uint64_t kLastSequence = std::uint64_t{1} << 62;
+
+Error too_many_payloads() {
+  return Error::fixed(Errc::limit_exceeded, "sequence numbers stay below 2^62");
+}
 
 Error stream_closed() { return Error::fixed(Errc::closed, "the stream is closed"); }
 
@@ -37,8 +45,10 @@ Result<std::shared_ptr<BlockPool>> make_stream_pool(const StreamTraits& traits,
 }  // namespace
 
 Result<std::shared_ptr<OutboundStream>> OutboundStream::create(const StreamOptions& options,
-                                                               StreamId id) {
+                                                               StreamId id, std::uint64_t origin) {
   FRAMEWIRE_TRY(check_pool_settings(options.depth, options.alignment_bytes));
+  const Lineage lineage = options.lineage.value_or(Lineage{origin, static_cast<std::uint64_t>(id)});
+  if (lineage.first_sequence >= kLastSequence) return too_many_payloads();
   StreamTraits traits{.id = id,
                       .name = options.name,
                       .lane = lane_of(options),
@@ -48,7 +58,8 @@ Result<std::shared_ptr<OutboundStream>> OutboundStream::create(const StreamOptio
                       .depth = options.depth != 0
                                    ? options.depth
                                    : default_depth(max_payload_bytes(options.format)),
-                      .alignment_bytes = options.alignment_bytes};
+                      .alignment_bytes = options.alignment_bytes,
+                      .lineage = lineage};
   auto pool = make_stream_pool(traits, options.format, 0, false);
   FRAMEWIRE_TRY(pool);
   return std::make_shared<OutboundStream>(
@@ -85,7 +96,7 @@ bool OutboundStream::is_closed() const {
 
 bool OutboundStream::has_room() const {
   // A stream that drops is full only of payloads that no route has seen yet.
-  if (traits_.slow_receiver == SlowReceiver::drop) return next_sequence_ - routed_ < kMaxDepth;
+  if (traits_.slow_receiver == SlowReceiver::drop) return submitted_ - routed_ < kMaxDepth;
   return queued() < traits_.depth;
 }
 
@@ -106,14 +117,14 @@ Result<void> OutboundStream::check_payload(const Block& block, const SendOptions
 }
 
 Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions& options,
-                                             bool sliced) {
+                                             bool sliced, bool is_copy) {
   if (!block)
     return Error::fixed(Errc::invalid_argument, "the buffer is empty: was it sent before?");
   std::optional<Assist> assist;  // Does its work once the lock has gone.
   std::unique_lock lock(mutex_);
   if (requests_.closed) return stream_closed();
   FRAMEWIRE_TRY(check_payload(*block, options, sliced));
-  FRAMEWIRE_TRY(sponsor_->check_backlog());
+  FRAMEWIRE_TRY(desk_->check_backlog());
   const Instant called_at = loop_->now();
   if (!has_room()) {
     if (!wait_for(changed_, lock, options.timeout,
@@ -125,12 +136,14 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
     FRAMEWIRE_TRY(check_payload(*block, options, sliced));
   }
 
-  if (!block->is_the_librarys()) sponsor_->has_had_user_memory = true;
-  if (!sponsor_->has_had_user_memory) assist.emplace(*loop_);
+  if (!block->is_the_librarys()) desk_->has_had_user_memory = true;
+  if (!desk_->has_had_user_memory) assist.emplace(*loop_);
   Parcel& parcel = requests_.parcels.emplace_back();
   parcel.block = std::move(block);
   parcel.revision = requests_.revision;
   parcel.sequence = next_sequence_++;
+  ++submitted_;
+  parcel.is_copy = is_copy;
   parcel.timestamp = options.timestamp;
   parcel.sent_at = std::max(called_at, options.send_at.value_or(called_at));
   parcel.deadline = options.deadline;
@@ -141,7 +154,42 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
   return parcel.sequence;
 }
 
-Result<std::uint64_t> OutboundStream::submit(std::span<const Segment> segments, MemoryOwner owner,
+Result<std::uint64_t> OutboundStream::pass_on(BlockRef& block, const SendOptions& options) {
+  if (traits_.slow_receiver == SlowReceiver::wait || !block || !block->home ||
+      block->home->may_pass_on(*block)) {
+    return submit(block, options, false);
+  }
+  Result<BlockRef> copy = pool()->loan();
+  if (!copy || block->size_bytes > (*copy)->memory.size()) return submit(block, options, false);
+  const auto bytes = (*copy)->memory.first(block->size_bytes);
+  SegmentReader(block->segments).copy_to(bytes);
+  (*copy)->hold(bytes);
+  auto sent = submit(*copy, options, false, true);
+  if (sent) block.reset();
+  return sent;
+}
+
+Result<void> OutboundStream::skip(std::uint64_t count, DropReason reason) {
+  const std::lock_guard lock(mutex_);
+  if (requests_.closed) return stream_closed();
+  if (next_sequence_ >= kLastSequence || count >= kLastSequence - next_sequence_)
+    return too_many_payloads();
+  if (count == 0) return {};
+  std::vector<Submission>& parcels = requests_.parcels;
+  if (parcels.empty() || parcels.back().skips == 0 || parcels.back().skipped != reason) {
+    Submission& gap = parcels.emplace_back();
+    gap.revision = requests_.revision;
+    gap.sequence = next_sequence_;
+    gap.skipped = reason;
+    ++submitted_;
+  }
+  parcels.back().skips += count;
+  next_sequence_ += count;
+  call_for_attention();
+  return {};
+}
+
+Result<std::uint64_t> OutboundStream::submit(std::span<const Segment> segments, MemoryOwner& owner,
                                              const SendOptions& options) {
   if (segments.size() > kMaxSegments) {
     return fail(Errc::limit_exceeded, "a payload of {} segments is past the limit of {}",
@@ -154,7 +202,9 @@ Result<std::uint64_t> OutboundStream::submit(std::span<const Segment> segments, 
     list = lists_->loan();
   }
   (*list)->hold(segments, std::move(owner));
-  return submit(*list, options, false);
+  auto sent = submit(*list, options, false);
+  if (!sent) owner = std::move((*list)->owner);
+  return sent;
 }
 
 Result<void> OutboundStream::note(SliceNote slice) {
@@ -177,7 +227,7 @@ Result<void> OutboundStream::set_format(const Format& format,
                 "a stream of {} cannot become one of {}; add another stream", to_string(old.format),
                 to_string(format));
   }
-  FRAMEWIRE_TRY(sponsor_->check(traits_.name, next.format, next.attributes));
+  FRAMEWIRE_TRY(desk_->check(traits_.name, next.format, next.attributes));
   if (max_payload_bytes(format) != max_payload_bytes(old.format)) {
     auto pool = make_stream_pool(traits_, format, extra_buffers_, shareable_);
     FRAMEWIRE_TRY(pool);
@@ -211,20 +261,20 @@ void OutboundStream::call_for_attention() {
   if (ready_ != nullptr && !std::exchange(attention_called_, true)) ready_->add(traits_.id);
 }
 
-void OutboundStream::attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready, Loop& loop) {
+void OutboundStream::attach(SenderDesk& desk, ReadyList<StreamId>& ready, Loop& loop) {
   const std::lock_guard lock(mutex_);
-  sponsor_ = &sponsor;
+  desk_ = &desk;
   ready_ = &ready;
   loop_ = &loop;
 }
 
 void OutboundStream::detach(bool lost) {
   const std::lock_guard lock(mutex_);
-  sponsor_ = nullptr;
+  desk_ = nullptr;
   ready_ = nullptr;
   loop_ = nullptr;
   lost_payloads_ = lost;
-  routed_ = next_sequence_;
+  routed_ = submitted_;
   longest_route_ = 0;
   holds_blocks_ = false;
   changed_.notify_all();
@@ -233,7 +283,7 @@ void OutboundStream::detach(bool lost) {
 void OutboundStream::collect(StreamRequests& requests) {
   const std::lock_guard lock(mutex_);
   // Another thread may have sent the first such payload since this assist began.
-  if (Assist::is_active() && sponsor_->has_had_user_memory) return ready_->add(traits_.id);
+  if (Assist::is_active() && desk_->has_had_user_memory) return ready_->add(traits_.id);
   attention_called_ = false;
   requests.parcels.swap(requests_.parcels);
   requests.slices.swap(requests_.slices);
@@ -241,10 +291,10 @@ void OutboundStream::collect(StreamRequests& requests) {
   requests.closed = requests_.closed;
 }
 
-void OutboundStream::publish(std::uint64_t next_sequence, std::size_t queued, bool holds_blocks) {
+void OutboundStream::publish(std::uint64_t routed, std::size_t queued, bool holds_blocks) {
   {
     const std::lock_guard lock(mutex_);
-    routed_ = next_sequence;
+    routed_ = routed;
     longest_route_ = queued;
     holds_blocks_ = holds_blocks;
     if (!has_room()) return;

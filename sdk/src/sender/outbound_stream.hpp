@@ -9,6 +9,7 @@
 #include "connection/feed.hpp"
 #include "io/ready_list.hpp"
 #include "memory/block_pool.hpp"
+#include "sender/sender_desk.hpp"
 
 namespace framewire::detail {
 
@@ -18,34 +19,24 @@ struct SliceNote {
   std::optional<std::uint32_t> lines;
 };
 
+/// A payload, or without a block the place of `skips` payloads that were lost before they came.
+struct Submission : Parcel {
+  std::uint64_t skips = 0;
+};
+
 /// What the application has asked of a stream since the I/O thread last looked.
 struct StreamRequests {
-  std::vector<Parcel> parcels;
+  std::vector<Submission> parcels;
   std::vector<SliceNote> slices;
   std::shared_ptr<const Revision> revision;
   bool closed = false;
 };
 
-/// What a stream needs of its sender on the application's threads.
-class StreamSponsor {
- public:
-  [[nodiscard]] virtual Result<void> check(std::string_view name, const Format& format,
-                                           const Attributes& attributes) const = 0;
-  /// Fails while completion events pile up unread.
-  [[nodiscard]] virtual Result<void> check_backlog() const = 0;
-
-  /// Set once a payload has lain in the application's memory. Its owner's deleter might want a lock
-  /// that the application holds around a send call, so such calls do none of the I/O thread's work.
-  mutable std::atomic<bool> has_had_user_memory = false;
-
- protected:
-  ~StreamSponsor() = default;
-};
-
 /// Where the application's threads and the I/O thread meet for one stream.
 class OutboundStream : Pinned {
  public:
-  static Result<std::shared_ptr<OutboundStream>> create(const StreamOptions& options, StreamId id);
+  static Result<std::shared_ptr<OutboundStream>> create(const StreamOptions& options, StreamId id,
+                                                        std::uint64_t origin);
 
   OutboundStream(StreamTraits traits, std::shared_ptr<const Revision> revision,
                  std::shared_ptr<BlockPool> pool);
@@ -58,27 +49,31 @@ class OutboundStream : Pinned {
 
   // For the application.
   /// Takes the block only if it succeeds.
-  Result<std::uint64_t> submit(BlockRef& block, const SendOptions& options, bool sliced);
-  Result<std::uint64_t> submit(std::span<const Segment> segments, MemoryOwner owner,
+  Result<std::uint64_t> submit(BlockRef& block, const SendOptions& options, bool sliced,
+                               bool is_copy = false);
+  /// The same, for a payload that may be a receiver's.
+  Result<std::uint64_t> pass_on(BlockRef& block, const SendOptions& options);
+  Result<std::uint64_t> submit(std::span<const Segment> segments, MemoryOwner& owner,
                                const SendOptions& options);
+  Result<void> skip(std::uint64_t count, DropReason reason);
   Result<void> note(SliceNote slice);
   Result<void> set_format(const Format& format, std::optional<Attributes> attributes);
   Result<void> flush(Duration timeout);
   void close();
 
   // For the I/O thread.
-  void attach(const StreamSponsor& sponsor, ReadyList<StreamId>& ready, Loop& loop);
+  void attach(SenderDesk& desk, ReadyList<StreamId>& ready, Loop& loop);
   /// Ends the stream for the application. `lost` says that payloads were given up.
   void detach(bool lost);
   /// Swaps its requests with `requests`, whose lists are empty.
   void collect(StreamRequests& requests);
-  /// All payloads before `next_sequence` are with the routes, the longest of which has `queued`.
-  void publish(std::uint64_t next_sequence, std::size_t queued, bool holds_blocks);
+  /// The first `routed` submissions are with the routes, the longest of which has `queued`.
+  void publish(std::uint64_t routed, std::size_t queued, bool holds_blocks);
   /// Lets the pool serve this many buffers beyond one receiver's share, shared or not.
   Result<void> reserve(std::uint32_t extra_buffers, bool shareable);
 
  private:
-  [[nodiscard]] std::uint64_t queued() const { return next_sequence_ - routed_ + longest_route_; }
+  [[nodiscard]] std::uint64_t queued() const { return submitted_ - routed_ + longest_route_; }
   [[nodiscard]] bool has_room() const;
   [[nodiscard]] Result<void> check_payload(const Block& block, const SendOptions& options,
                                            bool sliced) const;
@@ -93,14 +88,15 @@ class OutboundStream : Pinned {
   std::shared_ptr<BlockPool> pool_;
   std::uint32_t extra_buffers_ = 0;
   bool shareable_ = false;
-  std::uint64_t next_sequence_ = 0;
+  std::uint64_t next_sequence_ = traits_.lineage.first_sequence;
+  std::uint64_t submitted_ = 0;
   std::uint64_t routed_ = 0;
   std::size_t longest_route_ = 0;
   bool holds_blocks_ = false;
   bool lost_payloads_ = false;
   bool attention_called_ = false;
   // Null once detached.
-  const StreamSponsor* sponsor_ = nullptr;
+  SenderDesk* desk_ = nullptr;
   ReadyList<StreamId>* ready_ = nullptr;
   Loop* loop_ = nullptr;
 };

@@ -12,10 +12,23 @@ constexpr std::size_t kMostLinksPerSeat = 2 * kMaxPaths;
 
 }  // namespace
 
-Outlet::Outlet(OutletOwner& owner, const PortContext& context, std::uint32_t max_seats)
-    : Worker(context.loop), owner_(owner), context_(context), max_seats_(max_seats) {
+Outlet::Outlet(StreamTable& streams, SenderDesk& desk, Rejections& rejections,
+               const PortContext& context)
+    : Worker(context.loop),
+      streams_(streams),
+      desk_(desk),
+      rejections_(rejections),
+      context_(context),
+      max_seats_(desk.options().limits.receivers) {
   // Two destinations that reach one receiver are two senders to it.
   context_.instance = random_bits();
+}
+
+Outlet::~Outlet() { publish_connected(true); }
+
+void Outlet::publish_connected(bool is_connected) {
+  if (std::exchange(was_connected_, is_connected) != is_connected)
+    desk_.count_unconnected(!is_connected);
 }
 
 Result<void> Outlet::open(const std::vector<PlannedUrl>& urls) {
@@ -35,6 +48,7 @@ Result<void> Outlet::open(const std::vector<PlannedUrl>& urls) {
     urls_.push_back(path.open.port->url().to_string());
   }
   add_seat();
+  publish_connected(false);
   return {};
 }
 
@@ -46,7 +60,7 @@ void Outlet::leave(LeavingPorts& leaving) {
 }
 
 void Outlet::remove_seats() {
-  for (const Seat& seat : seats_) owner_.remove_peer(seat.tracker.status());
+  for (const Seat& seat : seats_) streams_.remove_peer(seat.tracker.status());
   seats_.clear();
 }
 
@@ -62,15 +76,15 @@ Instant Outlet::step(Instant now) {
       due = std::min(due, expiry);
       return false;
     }
-    owner_.remove_peer(seat.tracker.status());
+    streams_.remove_peer(seat.tracker.status());
     return true;
   });
   return due;
 }
 
 Outlet::Seat& Outlet::add_seat() {
-  const auto report = [&owner = owner_](ConnectionEvent event) { owner.report(std::move(event)); };
-  seats_.push_back({PeerTracker(owner_.add_peer(), urls_, context_, report), {}, {}});
+  const auto report = [&desk = desk_](ConnectionEvent event) { desk.post(std::move(event)); };
+  seats_.push_back({PeerTracker(streams_.add_peer(), urls_, context_, report), {}, {}});
   return seats_.back();
 }
 
@@ -120,11 +134,6 @@ void Outlet::add_status(Status& status) const {
   for (const Seat& seat : seats_) status.peers.push_back(seat.tracker.status());
 }
 
-void Outlet::for_each_seat(
-    const std::function<void(PeerId, const std::vector<Uplink*>&)>& visit) const {
-  for (const Seat& seat : seats_) visit(seat.tracker.id(), seat.links);
-}
-
 Result<void> Outlet::Path::admit(const PeerInfo& peer) const {
   if (const Seat* const seat = outlet_.seat_for(peer.instance)) {
     if (seat->links.size() < kMostLinksPerSeat) return {};
@@ -141,7 +150,8 @@ Result<void> Outlet::Path::admit(const PeerInfo& peer) const {
 }
 
 void Outlet::Path::on_failed_attempt(const Departure& departure) {
-  if (outlet_.listens_) return outlet_.owner_.on_rejected(departure);
+  if (outlet_.listens_)
+    return outlet_.rejections_.add(departure, outlet_.context_.logger, outlet_.loop().now());
   outlet_.seats_.front().tracker.on_failed_attempt(index_, departure);
 }
 
@@ -149,7 +159,8 @@ void Outlet::Path::on_up(Uplink& link, const PeerInfo& peer) {
   Seat* const found = outlet_.seat_for(peer.instance);
   Seat& seat = found != nullptr ? *found : outlet_.add_seat();
   seat.links.push_back(&link);
-  outlet_.owner_.on_up(seat.tracker.id(), link, peer.by_reference);
+  outlet_.streams_.connect(seat.tracker.id(), link, peer.by_reference);
+  outlet_.publish_connected(true);
   seat.tracker.on_up(link, index_, peer);
   outlet_.wake();
 }
@@ -158,14 +169,15 @@ void Outlet::Path::on_down(Uplink& link, const Departure& departure) {
   Seat& seat = outlet_.seat_of(link);
   std::erase(seat.links, &link);
   seat.vacated = outlet_.loop().now();
-  outlet_.owner_.on_down(seat.tracker.id(), link,
-                         outlet_.leaving_ ? DropReason::closed : DropReason::disconnected);
+  outlet_.streams_.disconnect(seat.tracker.id(), link,
+                              outlet_.leaving_ ? DropReason::closed : DropReason::disconnected);
+  outlet_.publish_connected(static_cast<bool>(outlet_.check_connected()));
   seat.tracker.on_down(link, departure);
   outlet_.wake();
 }
 
 void Outlet::Path::on_message(Uplink& link, std::span<const std::byte> bytes) {
-  outlet_.owner_.report(Message{outlet_.seat_of(link).tracker.id(), {bytes.begin(), bytes.end()}});
+  outlet_.desk_.post(Message{outlet_.seat_of(link).tracker.id(), {bytes.begin(), bytes.end()}});
 }
 
 }  // namespace framewire::detail

@@ -6,24 +6,9 @@
 #include "connection/leaving_ports.hpp"
 #include "connection/peer_tracker.hpp"
 #include "engine/engine_core.hpp"
+#include "sender/stream_table.hpp"
 
 namespace framewire::detail {
-
-/// What an outlet needs of its sender.
-class OutletOwner {
- public:
-  /// Gives every stream a route to a new destination.
-  virtual PeerId add_peer() = 0;
-  virtual void remove_peer(PeerStatus last_status) = 0;
-  virtual void on_up(PeerId peer, Uplink& link, bool by_reference) = 0;
-  virtual void on_down(PeerId peer, Uplink& link, DropReason reason) = 0;
-  virtual void on_rejected(const Departure& departure) = 0;
-  virtual void report(SenderEvent event) = 0;
-  [[nodiscard]] virtual const StreamHistory& stream_history() const = 0;
-
- protected:
-  ~OutletOwner() = default;
-};
 
 /// One Destination of a sender: its one or two ports, and a seat for each receiver behind them.
 ///
@@ -32,7 +17,9 @@ class OutletOwner {
 /// kept for a while for the receiver that was lost, and then given up.
 class Outlet final : public Worker {
  public:
-  Outlet(OutletOwner& owner, const PortContext& context, std::uint32_t max_seats);
+  Outlet(StreamTable& streams, SenderDesk& desk, Rejections& rejections,
+         const PortContext& context);
+  ~Outlet() override;
 
   /// Opens all of the URLs, or none.
   Result<void> open(const std::vector<PlannedUrl>& urls);
@@ -47,8 +34,6 @@ class Outlet final : public Worker {
   [[nodiscard]] std::vector<std::string> listening() const;
   [[nodiscard]] std::vector<std::shared_ptr<PortPlan>> plans() const;
   void add_status(Status& status) const;
-  /// Calls `visit` with each seat's id and connections.
-  void for_each_seat(const std::function<void(PeerId, const std::vector<Uplink*>&)>& visit) const;
 
   Instant step(Instant now) override;
 
@@ -69,8 +54,9 @@ class Outlet final : public Worker {
     void on_up(Uplink& link, const PeerInfo& peer) override;
     void on_down(Uplink& link, const Departure& departure) override;
     void on_message(Uplink& link, std::span<const std::byte> bytes) override;
+    void on_tally(Uplink& link, Tally tally) override { outlet_.streams_.set_tally(link, tally); }
     [[nodiscard]] const StreamHistory& stream_history() const override {
-      return outlet_.owner_.stream_history();
+      return outlet_.streams_.history().streams;
     }
 
     OpenPort open;
@@ -80,16 +66,20 @@ class Outlet final : public Worker {
     std::uint8_t index_;
   };
 
+  void publish_connected(bool is_connected);
   Seat& add_seat();
   /// That receiver's own seat, or else a vacant one, or else null.
   Seat* seat_for(std::uint64_t instance);
   Seat& seat_of(const Uplink& link);
 
-  OutletOwner& owner_;
+  StreamTable& streams_;
+  SenderDesk& desk_;
+  Rejections& rejections_;
   PortContext context_;
   std::uint32_t max_seats_;
   bool listens_ = false;
   bool leaving_ = false;
+  bool was_connected_ = true;  // As the application's threads know it.
   std::vector<std::string> urls_;
   std::list<Seat> seats_;
   std::list<Path> paths_;

@@ -7,19 +7,43 @@
 
 namespace framewire::detail {
 
-Route::Route(RouteOwner& owner, PeerId peer)
-    : owner_(owner), status_{.id = owner.traits().id, .peer = peer, .name = owner.traits().name} {
-  queue_.reserve(owner.traits().depth + 1);
+Route::Route(StreamHead& head, PeerId peer)
+    : head_(head),
+      load_(head.loads.emplace(head.loads.end())),
+      status_{.id = head.traits().id, .peer = peer, .name = head.traits().name} {
+  queue_.reserve(head.traits().depth + 1);
+  update_load();
+}
+
+Route::~Route() { head_.loads.erase(load_); }
+
+StreamHead& Route::update_load() {
+  // A path that has stalled keeps its payloads after another has delivered them.
+  const auto paths = static_cast<std::uint32_t>(legs_.empty() ? 1 : legs_.size());
+  *load_ = {queue_.size(), holds_blocks(), head_.traits().depth * paths};
+  for (const Leg& leg : legs_) {
+    load_->buffers += leg.lent_buffers;
+    load_->by_reference |= leg.by_reference;
+  }
+  return head_;
+}
+
+void Route::skip(std::uint64_t count, DropReason reason) {
+  status_.dropped[reason] += count;
+  skipped_ = reason;
 }
 
 void Route::add(const Parcel& parcel) {
   const Label& label = parcel;
   queue_.push({.parcel = {label, share(parcel.block)}});
   const std::size_t newest = queue_.size() - 1;
+  queue_[newest].parcel.skipped = skipped_;
+  if (parcel.is_copy) status_.copied_bytes += parcel.block->size_bytes;
+  update_load();
   if (parcel.revision->number == declined_revision_) return drop(newest, DropReason::declined);
-  if (owner_.traits().slow_receiver == SlowReceiver::drop) {
+  if (head_.traits().slow_receiver == SlowReceiver::drop) {
     if (legs_.empty()) return drop(newest, DropReason::disconnected);
-    if (queue_.size() > owner_.traits().depth) {
+    if (queue_.size() > head_.traits().depth) {
       std::size_t oldest_unsent = 0;
       while (queue_[oldest_unsent].carriers != 0) ++oldest_unsent;
       drop(oldest_unsent, DropReason::slow_receiver);
@@ -55,7 +79,7 @@ std::optional<DropReason> Route::reason_to_drop(const Entry& entry, Instant now)
   const Parcel& parcel = entry.parcel;
   if (entry.carriers != 0) return std::nullopt;
   if (parcel.abandoned) return DropReason::abandoned;
-  if (owner_.traits().drop_late && parcel.deadline &&
+  if (head_.traits().drop_late && parcel.deadline &&
       now >= after(parcel.sent_at, *parcel.deadline)) {
     return DropReason::deadline;
   }
@@ -71,7 +95,7 @@ Instant Route::weed(Instant now) {
       notify();
       continue;
     }
-    if (entry.carriers == 0 && owner_.traits().drop_late && entry.parcel.deadline) {
+    if (entry.carriers == 0 && head_.traits().drop_late && entry.parcel.deadline) {
       next = std::min(next, after(entry.parcel.sent_at, *entry.parcel.deadline));
     }
     ++position;
@@ -81,7 +105,7 @@ Instant Route::weed(Instant now) {
 
 void Route::connect(Uplink& link, bool by_reference) {
   Leg& leg = legs_.emplace_back(*this, link, by_reference);
-  owner_.on_demand();
+  update_load().reserve_buffers();
   link.attach(leg);
 }
 
@@ -93,11 +117,11 @@ void Route::disconnect(const Uplink& link, DropReason reason) {
   legs_.erase(leg);
   if (legs_.empty()) {
     declined_revision_.reset();
-    if (owner_.traits().slow_receiver == SlowReceiver::drop) {
+    if (head_.traits().slow_receiver == SlowReceiver::drop) {
       while (!queue_.empty()) drop(0, reason);
     }
   }
-  owner_.on_progress();
+  update_load().publish_progress();
 }
 
 void Route::finish() {
@@ -110,7 +134,7 @@ void Route::finish() {
 void Route::drop(std::size_t position, DropReason reason) {
   const Entry& entry = queue_[position];
   const bool may_have_arrived = entry.sent && !entry.parcel.lines;
-  skipped_ = reason;
+  (position + 1 < queue_.size() ? queue_[position + 1].parcel.skipped : skipped_) = reason;
   complete(position, may_have_arrived ? Verdict{} : Verdict::dropped(reason));
 }
 
@@ -128,37 +152,25 @@ void Route::complete(std::size_t position, Verdict verdict) {
   }
   // Whoever hears of the completion finds the buffer and the place in the queue free.
   parcel.block.reset();
-  owner_.on_progress();
-  owner_.report(Completion{.stream = status_.id,
-                           .peer = status_.peer,
-                           .sequence = parcel.sequence,
-                           .context = parcel.context,
-                           .outcome = verdict.outcome,
-                           .reason = verdict.reason,
-                           .latency = verdict.latency,
-                           .late_by = verdict.late_by});
+  update_load().publish_progress();
+  head_.sender.desk.post(Completion{.stream = status_.id,
+                                    .peer = status_.peer,
+                                    .sequence = parcel.sequence,
+                                    .context = parcel.context,
+                                    .outcome = verdict.outcome,
+                                    .reason = verdict.reason,
+                                    .latency = verdict.latency,
+                                    .late_by = verdict.late_by});
 }
 
 bool Route::holds_blocks() const {
   return std::any_of(legs_.begin(), legs_.end(), [](const Leg& leg) { return leg.held_blocks; });
 }
 
-bool Route::by_reference() const {
-  return std::any_of(legs_.begin(), legs_.end(), [](const Leg& leg) { return leg.by_reference; });
-}
-
-std::uint32_t Route::demand() const {
-  // A path that has stalled keeps its payloads after another has delivered them.
-  auto buffers =
-      owner_.traits().depth * static_cast<std::uint32_t>(legs_.empty() ? 1 : legs_.size());
-  for (const Leg& leg : legs_) buffers += leg.lent_buffers;
-  return buffers;
-}
-
 StreamStatus Route::status() const {
   StreamStatus status = status_;
-  status.format = owner_.revision()->format;
-  if (owner_.revision()->number != declined_revision_) status.declined.clear();
+  status.format = head_.revision->format;
+  if (head_.revision->number != declined_revision_) status.declined.clear();
   status.queued = static_cast<std::uint32_t>(queue_.size());
   status.latency = latency_.summary();
   return status;
@@ -167,11 +179,11 @@ StreamStatus Route::status() const {
 std::shared_ptr<const Revision> Route::Leg::revision() const {
   const std::size_t position = route_.position_of(cursor);
   return position < route_.queue_.size() ? route_.queue_[position].parcel.revision
-                                         : route_.owner_.revision();
+                                         : route_.head_.revision;
 }
 
 std::uint64_t Route::Leg::first_open_sequence() const {
-  return route_.queue_.empty() ? route_.owner_.next_sequence() : route_.queue_[0].parcel.sequence;
+  return route_.queue_.empty() ? route_.head_.next_sequence : route_.queue_[0].parcel.sequence;
 }
 
 const Parcel* Route::Leg::peek(Instant now) {
@@ -191,6 +203,7 @@ void Route::Leg::take() {
   entry.sent = true;
   cursor = entry.parcel.sequence + 1;
   ++held_blocks;
+  route_.load_->holds_blocks = true;
 }
 
 void Route::Leg::settle(std::uint64_t sequence, const Verdict& verdict) {
@@ -202,13 +215,14 @@ void Route::Leg::settle(std::uint64_t sequence, const Verdict& verdict) {
 
 void Route::Leg::release() {
   --held_blocks;
-  route_.owner_.on_progress();
+  route_.update_load().publish_progress();
 }
 
 void Route::Leg::decline(std::uint32_t revision, std::string reason) {
   route_.declined_revision_ = revision;
   route_.status_.declined = reason;
-  route_.owner_.report(StreamDeclined{route_.status_.id, route_.peer(), std::move(reason)});
+  route_.head_.sender.desk.post(
+      StreamDeclined{route_.status_.id, route_.peer(), std::move(reason)});
   for (std::size_t position = 0; position < route_.queue_.size();) {
     const Entry& entry = route_.queue_[position];
     if (entry.carriers == 0 && entry.parcel.revision->number == revision) {
@@ -221,7 +235,7 @@ void Route::Leg::decline(std::uint32_t revision, std::string reason) {
 
 void Route::Leg::lend_buffers(std::uint32_t count) {
   lent_buffers = count;
-  route_.owner_.on_demand();
+  route_.update_load().reserve_buffers();
 }
 
 }  // namespace framewire::detail

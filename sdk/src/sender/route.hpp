@@ -6,28 +6,9 @@
 #include "base/histogram.hpp"
 #include "base/ring.hpp"
 #include "connection/host.hpp"
+#include "sender/stream_head.hpp"
 
 namespace framewire::detail {
-
-/// The stream that a route belongs to.
-class RouteOwner {
- public:
-  [[nodiscard]] virtual const StreamTraits& traits() const = 0;
-  /// That of the payloads that the routes get next.
-  [[nodiscard]] virtual const std::shared_ptr<const Revision>& revision() const = 0;
-  [[nodiscard]] virtual std::uint64_t next_sequence() const = 0;
-  [[nodiscard]] virtual std::vector<std::shared_ptr<Region>> pool_regions() const = 0;
-  [[nodiscard]] virtual std::shared_ptr<Region> user_region_of(Segment segment) const = 0;
-
-  /// A route has become shorter, or a connection has let go of a block.
-  virtual void on_progress() = 0;
-  /// A route may now pin more buffers.
-  virtual void on_demand() = 0;
-  virtual void report(SenderEvent event) = 0;
-
- protected:
-  ~RouteOwner() = default;
-};
 
 /// One stream's payloads on their way to one destination, and the one place where they complete.
 ///
@@ -35,9 +16,11 @@ class RouteOwner {
 /// So a second path has all that the first has not delivered, however far it lags.
 class Route : Pinned {
  public:
-  Route(RouteOwner& owner, PeerId peer);
+  Route(StreamHead& head, PeerId peer);
+  ~Route();
 
   void add(const Parcel& parcel);
+  void skip(std::uint64_t count, DropReason reason);
   /// The stream has a new revision, or a parcel has new lines.
   void notify();
   [[nodiscard]] Parcel* find(std::uint64_t sequence);
@@ -54,9 +37,6 @@ class Route : Pinned {
   [[nodiscard]] PeerId peer() const noexcept { return status_.peer; }
   [[nodiscard]] std::size_t queued() const noexcept { return queue_.size(); }
   [[nodiscard]] bool holds_blocks() const;
-  [[nodiscard]] bool by_reference() const;
-  /// The most buffers that it can keep from the pool.
-  [[nodiscard]] std::uint32_t demand() const;
   [[nodiscard]] StreamStatus status() const;
 
  private:
@@ -71,11 +51,11 @@ class Route : Pinned {
     Leg(Route& route, Uplink& uplink, bool shares_memory)
         : link(uplink), by_reference(shares_memory), route_(route) {}
 
-    [[nodiscard]] const StreamTraits& traits() const override { return route_.owner_.traits(); }
+    [[nodiscard]] const StreamTraits& traits() const override { return route_.head_.traits(); }
     [[nodiscard]] std::shared_ptr<const Revision> revision() const override;
     [[nodiscard]] std::uint64_t first_open_sequence() const override;
     [[nodiscard]] std::uint64_t next_sequence() const override {
-      return route_.owner_.next_sequence();
+      return route_.head_.next_sequence;
     }
     [[nodiscard]] DropReason skipped() const override { return route_.skipped_; }
     const Parcel* peek(Instant now) override;
@@ -89,10 +69,10 @@ class Route : Pinned {
     void count_copy(std::uint64_t bytes) override { route_.status_.copied_bytes += bytes; }
     void lend_buffers(std::uint32_t count) override;
     [[nodiscard]] std::vector<std::shared_ptr<Region>> pool_regions() const override {
-      return route_.owner_.pool_regions();
+      return route_.head_.stream->pool()->regions();
     }
     [[nodiscard]] std::shared_ptr<Region> user_region_of(Segment segment) const override {
-      return route_.owner_.user_region_of(segment);
+      return route_.head_.user_region_of(segment);
     }
 
     Uplink& link;
@@ -107,12 +87,15 @@ class Route : Pinned {
 
   /// The position of the first entry whose sequence number is not below this.
   [[nodiscard]] std::size_t position_of(std::uint64_t sequence) const;
+  /// Brings its entry in the head up to date, and returns the head.
+  StreamHead& update_load();
   void complete(std::size_t position, Verdict verdict);
   /// Gives up an entry, which is unconfirmed if it was ever sent.
   void drop(std::size_t position, DropReason reason);
   [[nodiscard]] std::optional<DropReason> reason_to_drop(const Entry& entry, Instant now) const;
 
-  RouteOwner& owner_;
+  StreamHead& head_;
+  std::list<RouteLoad>::iterator load_;
   Ring<Entry> queue_;
   std::list<Leg> legs_;
   std::optional<std::uint32_t> declined_revision_;

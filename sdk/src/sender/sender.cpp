@@ -50,7 +50,7 @@ Sender::~Sender() { close(); }
 
 Result<Stream> Sender::add_stream(const StreamOptions& options) {
   auto stream = core_->resident.ask<std::shared_ptr<detail::OutboundStream>>(
-      [&](Dispatcher& dispatcher) { return dispatcher.add_stream(options); });
+      [&](Dispatcher& dispatcher) { return dispatcher.streams().add_stream(options); });
   if (stream) return Stream(*std::move(stream));
   return stream.error().within(
       fmt::format("cannot add stream '{}'", detail::printable(options.name.substr(0, 255))));
@@ -77,7 +77,7 @@ Result<MemoryRegistration> Sender::register_memory(UserMemory memory) {
   if (memory.bytes.empty()) return Error::fixed(Errc::invalid_argument, "the memory is empty");
   const auto region = detail::Region::borrow(std::move(memory));
   return core_->resident.ask<MemoryRegistration>([&](Dispatcher& dispatcher) {
-    dispatcher.add_user_region(region);
+    dispatcher.streams().add_user_region(region);
     return MemoryRegistration(region);
   });
 }
@@ -91,7 +91,7 @@ Result<void> Sender::wait_connected(Duration timeout) {
 Result<void> Sender::flush(Duration timeout) {
   const Instant start = std::chrono::steady_clock::now();
   const auto streams = core_->resident.ask<std::vector<std::shared_ptr<detail::OutboundStream>>>(
-      [](Dispatcher& dispatcher) { return dispatcher.streams(); });
+      [](Dispatcher& dispatcher) { return dispatcher.streams().streams(); });
   FRAMEWIRE_TRY(streams);
   for (const auto& stream : *streams) {
     FRAMEWIRE_TRY(stream->flush(timeout - (std::chrono::steady_clock::now() - start)));
@@ -103,19 +103,22 @@ std::optional<SenderEvent> Sender::next(Duration timeout) {
   return core_->desk.events().pop(timeout);
 }
 
+Tally Sender::tally() const { return core_->desk.tally; }
+
 int Sender::event_descriptor() const { return core_->desk.events().descriptor(); }
 
 std::vector<std::string> Sender::listening_urls() const { return core_->resident.listening_urls(); }
 
 Status Sender::status() const { return core_->resident.status(); }
 
-void Sender::close() noexcept {
-  if (!core_) return;
+std::uint64_t Sender::close() noexcept {
+  if (!core_) return 0;
   // A callback that runs below may destroy this handle.
   const auto core = core_;
   const Instant began = core->resident.loop().now();
   if (core->resident.loop().can_be_waited_for()) static_cast<void>(flush(detail::kDrainTime));
   core->resident.stop(began, [&] { core->desk.events().close(); });
+  return core->desk.given_up_at_close;
 }
 
 }  // namespace framewire

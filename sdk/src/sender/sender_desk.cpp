@@ -39,9 +39,9 @@ void SenderDesk::set_plans(std::vector<std::shared_ptr<PortPlan>> plans) {
   plans_ = std::move(plans);
 }
 
-void SenderDesk::set_connected(bool connected) {
+void SenderDesk::count_unconnected(bool lacks_receiver) {
   const std::lock_guard lock(mutex_);
-  connected_ = connected;
+  lacks_receiver ? ++unconnected_ : --unconnected_;
   changed_.notify_all();
 }
 
@@ -54,7 +54,8 @@ void SenderDesk::set_closed() {
 
 bool SenderDesk::wait_connected(Duration timeout) {
   std::unique_lock lock(mutex_);
-  return wait_for(changed_, lock, timeout, [&] { return connected_ || closed_; }) && !closed_;
+  return wait_for(changed_, lock, timeout, [&] { return unconnected_ == 0 || closed_; }) &&
+         !closed_;
 }
 
 }  // namespace framewire::detail

@@ -1,17 +1,18 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <vector>
 
 #include "connection/kind.hpp"
+#include "framewire/sender.hpp"
 #include "io/mailbox.hpp"
-#include "sender/outbound_stream.hpp"
 
 namespace framewire::detail {
 
 /// What a sender's I/O thread shares with the application's threads.
-class SenderDesk final : public StreamSponsor, Pinned {
+class SenderDesk : Pinned {
  public:
   SenderDesk(SenderOptions options, EventFlag flag)
       : options_(std::move(options)), events_(std::move(flag)) {}
@@ -20,18 +21,26 @@ class SenderDesk final : public StreamSponsor, Pinned {
   Mailbox<SenderEvent>& events() noexcept { return events_; }
 
   [[nodiscard]] Result<void> check(std::string_view name, const Format& format,
-                                   const Attributes& attributes) const override;
-  [[nodiscard]] Result<void> check_backlog() const override;
+                                   const Attributes& attributes) const;
+  /// Fails while completion events pile up unread.
+  [[nodiscard]] Result<void> check_backlog() const;
 
   void post(SenderEvent event);
 
   /// The kinds of connection that every stream must suit.
   void set_plans(std::vector<std::shared_ptr<PortPlan>> plans);
 
-  void set_connected(bool connected);
+  /// A destination has come to lack a receiver, or no longer does.
+  void count_unconnected(bool lacks_receiver);
   void set_closed();
   /// Whether every destination is connected, at once or within `timeout`.
   bool wait_connected(Duration timeout);
+
+  /// Set once a payload has lain in the application's memory. Its owner's deleter might want a lock
+  /// that the application holds around a send call, so such calls do none of the I/O thread's work.
+  std::atomic<bool> has_had_user_memory = false;
+  std::atomic<Tally> tally{};
+  std::atomic<std::uint64_t> given_up_at_close = 0;
 
  private:
   const SenderOptions options_;
@@ -40,7 +49,7 @@ class SenderDesk final : public StreamSponsor, Pinned {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<std::shared_ptr<PortPlan>> plans_;
-  bool connected_ = true;
+  std::size_t unconnected_ = 0;
   bool closed_ = false;
 };
 

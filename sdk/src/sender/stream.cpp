@@ -77,12 +77,16 @@ Result<std::uint64_t> Stream::send(Buffer&& buffer, const SendOptions& options) 
 }
 
 Result<std::uint64_t> Stream::send(Payload&& payload, const SendOptions& options) {
-  return stream_->submit(BlockAccess::of(payload), options, false);
+  return stream_->pass_on(BlockAccess::of(payload), options);
 }
 
-Result<std::uint64_t> Stream::send(std::span<const Segment> segments, MemoryOwner owner,
-                                   const SendOptions& options) {
-  return stream_->submit(segments, std::move(owner), options);
+Result<std::uint64_t> Stream::send_list(std::span<const Segment> segments, MemoryOwner& owner,
+                                        const SendOptions& options) {
+  return stream_->submit(segments, owner, options);
+}
+
+Result<void> Stream::skip(std::uint64_t count, DropReason reason) {
+  return stream_->skip(count, reason);
 }
 
 Result<SlicedFrame> Stream::send_sliced(Buffer&& buffer, const SendOptions& options) {
