@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(framewire VERSION 1.0.0 LANGUAGES CXX
+project(framewire VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "Uncompressed video, audio and ancillary data between programs and hosts")
 
 option(FRAMEWIRE_BUILD_APPS "Build the programs" ${PROJECT_IS_TOP_LEVEL})
@@ -22,7 +22,7 @@ include(cmake/install.cmake)
 add_library(framewire_internal STATIC)
 framewire_strict(framewire_internal)
 target_include_directories(framewire_internal PUBLIC .)
-target_link_libraries(framewire_internal PUBLIC framewire_helpers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(framewire_internal PUBLIC framewire_support Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(probe)
 add_subdirectory(sdk)

@@ -1,3 +1,4 @@
+add_subdirectory(support)
 add_subdirectory(src)
 
 framewire_library(framewire framewire EXPORTS framewire.map SOURCES src/version.cpp)

@@ -17,6 +17,6 @@ add_executable(framewire-cdi-test
   transmit.cpp
   values.cpp)
 framewire_strict(framewire-cdi-test)
-target_link_libraries(framewire-cdi-test PRIVATE framewire framewire_helpers Threads::Threads)
+target_link_libraries(framewire-cdi-test PRIVATE framewire framewire_support Threads::Threads)
 
 framewire_install_program(framewire-cdi-test MANUAL framewire-cdi-test.1)

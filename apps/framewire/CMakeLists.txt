@@ -18,7 +18,7 @@ add_executable(framewire-command
   summary.cpp)
 set_target_properties(framewire-command PROPERTIES OUTPUT_NAME framewire)
 framewire_strict(framewire-command)
-target_link_libraries(framewire-command PRIVATE framewire-graph framewire_helpers CLI11::CLI11
+target_link_libraries(framewire-command PRIVATE framewire-graph framewire_support CLI11::CLI11
                       PkgConfig::FRAMEWIRE_AVUTIL nlohmann_json::nlohmann_json Threads::Threads)
 # Arguments are parsed once, and optimising the parser would take half of the program's build.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -21,7 +21,7 @@ add_library(gstframewire MODULE
 framewire_strict(gstframewire)
 target_include_directories(gstframewire PRIVATE .)
 target_compile_definitions(gstframewire PRIVATE FRAMEWIRE_RELEASE="${PROJECT_VERSION}")
-target_link_libraries(gstframewire PRIVATE framewire framewire_helpers PkgConfig::FRAMEWIRE_GSTREAMER
+target_link_libraries(gstframewire PRIVATE framewire framewire_support PkgConfig::FRAMEWIRE_GSTREAMER
                       Threads::Threads)
 target_link_options(gstframewire PRIVATE LINKER:--no-undefined
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -28,7 +28,7 @@ framewire_library(cdisdk cdi EXPORTS cdisdk.map SOURCES
   src/media/repacker.cpp
   src/payload_calls.cpp)
 target_include_directories(cdisdk PRIVATE src)
-target_link_libraries(cdisdk PRIVATE framewire framewire_helpers Threads::Threads)
+target_link_libraries(cdisdk PRIVATE framewire framewire_support Threads::Threads)
 framewire_install_library(cdisdk GROUP core HEADERS_IN framewire/cdi
                           DESCRIPTION "The C API of the AWS CDI SDK, on Framewire")
 framewire_install_cdi_dir()

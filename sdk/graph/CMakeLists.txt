@@ -68,7 +68,7 @@ framewire_library(framewire-graph graph EXPORTS framewire.map SOURCES
   ${CMAKE_CURRENT_BINARY_DIR}/schema_text.cpp)
 target_include_directories(framewire-graph PRIVATE src)
 target_link_libraries(framewire-graph PUBLIC framewire
-                      PRIVATE framewire-av framewire_helpers PkgConfig::FRAMEWIRE_FFMPEG
+                      PRIVATE framewire-av framewire_support PkgConfig::FRAMEWIRE_FFMPEG
                               nlohmann_json::nlohmann_json Threads::Threads)
 target_include_directories(framewire-graph SYSTEM PRIVATE ${FRAMEWIRE_VALIJSON_INCLUDE_DIR})
 # Without exceptions valijson aborts on a bad schema. Full optimisation only doubles its build time.

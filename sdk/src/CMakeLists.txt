@@ -1,17 +1,11 @@
-# Small helpers without state, of which each library and program links a private copy: the headers
-# of base/, text and the URL parser. The linker keeps all but the core from the rest of sdk/src.
-add_library(framewire_helpers STATIC base/text.cpp net/url.cpp)
-framewire_strict(framewire_helpers)
-target_include_directories(framewire_helpers PUBLIC . ../include)
-target_link_libraries(framewire_helpers PUBLIC fmt::fmt)
-
+target_include_directories(framewire_internal PUBLIC .)
 target_sources(framewire_internal PRIVATE
   adapter/path_handle.cpp
   adapter/registrations.cpp
-  base/errors.cpp
   base/histogram.cpp
   base/locked_memory.cpp
   base/random.cpp
+  base/result.cpp
   base/shared_library.cpp
   connection/leaving_ports.cpp
   connection/names.cpp

@@ -12,11 +12,11 @@ endif()
 # The parsers alone, which build in a fraction of the library's time.
 get_target_property(parser_sources framewire_internal SOURCES)
 list(FILTER parser_sources INCLUDE REGEX
-     "/(probe/(cdi/)?[a-z_]+|base/errors|cdi_profile/.*|media/(ancillary/.*|audio_format|channel_groups|format.*|pixel_format|video_.*))\\.cpp$")
+     "/(probe/(cdi/)?[a-z_]+|base/result|cdi_profile/.*|media/(ancillary/.*|audio_format|channel_groups|format.*|pixel_format|video_.*))\\.cpp$")
 add_library(framewire_fuzz_targets STATIC ${parser_sources} ${target_sources})
 target_include_directories(framewire_fuzz_targets PUBLIC ..
                            $<TARGET_PROPERTY:framewire_internal,INCLUDE_DIRECTORIES>)
-target_link_libraries(framewire_fuzz_targets PUBLIC framewire_helpers)
+target_link_libraries(framewire_fuzz_targets PUBLIC framewire_support)
 
 foreach(target IN LISTS targets)
   add_executable(fuzz_${target} entry.cpp)

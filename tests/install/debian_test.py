@@ -34,19 +34,19 @@ class Packages(Installed):
         self.assertCountEqual(packed, files_in(self.prefix))
 
     def test_the_core_depends_on_no_ffmpeg_and_no_rdma(self):
-        self.assertIn("libssl3", self.depends("libframewire1"))
-        for package in ("libframewire1", "libframewire-dev"):
+        self.assertIn("libssl3", self.depends("libframewire2"))
+        for package in ("libframewire2", "libframewire-dev"):
             self.assertNotRegex(self.depends(package), HEAVY)
 
     def test_the_rest_depend_on_ffmpeg_and_on_this_version_of_ours(self):
-        self.assertIn("libavformat", self.depends("libframewire-ffmpeg1"))
+        self.assertIn("libavformat", self.depends("libframewire-ffmpeg2"))
         self.assertIn("libavutil-dev", self.depends("libframewire-ffmpeg-dev"))
-        needs = {"libframewire1": [],
-                 "libframewire-dev": ["libframewire1"],
-                 "libframewire-ffmpeg1": ["libframewire1"],
-                 "libframewire-ffmpeg-dev": ["libframewire-ffmpeg1", "libframewire-dev"],
-                 "framewire-tools": ["libframewire1", "libframewire-ffmpeg1"],
-                 "gstreamer1.0-framewire": ["libframewire1"]}
+        needs = {"libframewire2": [],
+                 "libframewire-dev": ["libframewire2"],
+                 "libframewire-ffmpeg2": ["libframewire2"],
+                 "libframewire-ffmpeg-dev": ["libframewire-ffmpeg2", "libframewire-dev"],
+                 "framewire-tools": ["libframewire2", "libframewire-ffmpeg2"],
+                 "gstreamer1.0-framewire": ["libframewire2"]}
         for package in self.packages:
             ours = re.findall(rf"(\S+) \(= {re.escape(VERSION)}\)", self.depends(package))
             self.assertCountEqual(ours, needs[package], package)

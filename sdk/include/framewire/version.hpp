@@ -5,7 +5,7 @@
 #include "framewire/export.hpp"
 
 // The release of these headers.
-#define FRAMEWIRE_VERSION_MAJOR 1
+#define FRAMEWIRE_VERSION_MAJOR 2
 #define FRAMEWIRE_VERSION_MINOR 0
 #define FRAMEWIRE_VERSION_PATCH 0
 
