@@ -8,9 +8,7 @@ add_dependencies(e2e_test framewire-command)
 target_compile_definitions(e2e_test PRIVATE FRAMEWIRE_COMMAND="$<TARGET_FILE:framewire-command>"
                            FRAMEWIRE_DEMO="${PROJECT_SOURCE_DIR}/scripts/demo")
 
-if(TARGET efa_checker_module)
+if(TARGET soft_efa_device)
   target_sources(e2e_test PRIVATE fabric_test.cpp)
-  add_dependencies(e2e_test efa_checker_module)
-  target_compile_definitions(e2e_test PRIVATE
-                             FRAMEWIRE_CHECKER_DIRECTORY="$<TARGET_FILE_DIR:efa_checker_module>")
+  target_link_libraries(e2e_test PRIVATE soft_efa)
 endif()

@@ -2,8 +2,6 @@ if(NOT FRAMEWIRE_WITH_LIBFABRIC)
   return()
 endif()
 
-add_subdirectory(checker)
-
 # These need a process each, in which no libfabric has been loaded yet.
 framewire_test(fabric_library_test SOURCES handles_test.cpp LIBRARIES framewire_internal)
 
@@ -15,8 +13,7 @@ function(fabric_program name)
   add_executable(${name} ${arg_SOURCES})
   framewire_warnings(${name})
   target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} efa_checker GTest::gtest_main)
-  add_dependencies(${name} efa_checker_module)
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} soft_efa GTest::gtest_main)
 endfunction()
 
 function(fabric_group name program filter)
@@ -26,16 +23,37 @@ function(fabric_group name program filter)
 endfunction()
 
 fabric_program(fabric_test
-  SOURCES checker_test.cpp conformance_test.cpp efa_path_test.cpp efa_recovery_test.cpp
-          path_test.cpp paths.cpp
+  SOURCES conformance_test.cpp efa_path_test.cpp efa_recovery_test.cpp path_test.cpp paths.cpp
   LIBRARIES framewire_conformance framewire_internal)
-fabric_group(Fabric.Checker fabric_test "*EfaChecker*")
-fabric_group(Fabric.Paths fabric_test "-*EfaChecker*:*Conformance*:*Release2*:*Verbs*")
+fabric_group(Fabric.Paths fabric_test "-*Conformance*:*Release2*:*Verbs*")
 fabric_group(Fabric.PathsOnRelease2 fabric_test "*FabricPath*Release2*")
-foreach(provider Net Shm Sockets CheckerEfa CheckerDirect CheckerPackets Release2Tcp Release2Shm
-                 DeviceEfa DeviceDirect)
+foreach(provider Net Shm Sockets Release2Tcp Release2Shm DeviceEfa DeviceDirect)
   fabric_group(FabricConformance.${provider} fabric_test "*Conformance*/${provider}")
 endforeach()
+
+# Each release and each generation of the software device, once. ./dev efa runs every combination.
+set(releases 1.15 1.22 2.3 newest)
+set(generations send read unsolicited write)
+foreach(release generation IN ZIP_LISTS releases generations)
+  soft_efa_test(Efa.Paths.${release} LIBFABRIC ${release} GENERATION ${generation}
+                COMMAND fabric_test --gtest_filter=SoftEfa/*)
+endforeach()
+soft_efa_test(Efa.Writes LIBFABRIC newest COMMAND fabric_test --gtest_filter=*FabricPath*/Efa*)
+soft_efa_test(Efa.RefusedRelease COMMAND fabric_test --gtest_filter=EfaDevice.IsRefused*)
+soft_efa_test(Efa.LinkDown LIBFABRIC newest ENVIRONMENT SOFT_EFA_LINK=0
+              COMMAND fabric_test --gtest_filter=EfaDevice.WhoseLinkIsDown*)
+
+if(TARGET soft_efa_device AND TARGET framewire-command)
+  foreach(cell system/write/cdi 1.22/write/efa 2.3/send/efa-direct newest/unsolicited/efa-direct
+               newest/write/efa 1.15/send/cdi)
+    add_test(NAME Efa.Table/${cell}
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/efa_table.py ${PROJECT_BINARY_DIR} "^${cell}$")
+    set_tests_properties(Efa.Table/${cell} PROPERTIES LABELS efa TIMEOUT 600 SKIP_RETURN_CODE 77)
+  endforeach()
+else()
+  soft_efa_test(Efa.Conformance LIBFABRIC newest
+                COMMAND fabric_test --gtest_filter=*Conformance*/DeviceEfa)
+endif()
 
 # The verbs provider sizes a completion queue for this many peers, and Soft-RoCE has none for 1024.
 # The tests that move data, which the filter *Verbs* runs, stall or crash on it now and then.

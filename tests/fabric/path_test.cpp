@@ -10,6 +10,7 @@
 #include "fabric/libraries.hpp"
 #include "fabric/paths.hpp"
 #include "fabric/polling.hpp"
+#include "soft_efa/control.hpp"
 #include "support/locked_memory.hpp"
 #include "support/results.hpp"
 
@@ -23,14 +24,16 @@ using detail::fabric::PathAddress;
 struct Provider {
   const char* name;
   std::string url;
-  enum class Library { system, release2, checker } library = Library::system;
+  enum class Library { system, release2, soft_efa } library = Library::system;
 };
 
 class FabricPath : public testing::TestWithParam<Provider> {
  protected:
   void SetUp() override {
     std::string library;
-    if (GetParam().library == Provider::Library::checker) library = FRAMEWIRE_CHECKER_PATH;
+    if (GetParam().library == Provider::Library::soft_efa && !soft_efa::is_present()) {
+      GTEST_SKIP() << "this runs under soft-efa";
+    }
     if (GetParam().library == Provider::Library::release2) {
       library = libfabric2_path();
       if (library.empty()) GTEST_SKIP() << kNoLibfabric2;
@@ -109,8 +112,8 @@ INSTANTIATE_TEST_SUITE_P(
         Provider{"Shm", "fabric://127.0.0.1:1?provider=shm"},
         Provider{"Sockets", "fabric://127.0.0.1:1?provider=sockets"},
         Provider{"Verbs", kVerbsInGuest},
-        Provider{"Efa", "efa://127.0.0.1:1", Provider::Library::checker},
-        Provider{"EfaDirect", "efa://127.0.0.1:1?fabric=efa-direct", Provider::Library::checker}),
+        Provider{"Efa", "efa://127.0.0.1:1", Provider::Library::soft_efa},
+        Provider{"EfaDirect", "efa://127.0.0.1:1?fabric=efa-direct", Provider::Library::soft_efa}),
     [](const auto& each) { return each.param.name; });
 
 Result<void> prepared(const std::string& url, const std::string& library = {}) {

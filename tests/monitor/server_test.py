@@ -5,7 +5,7 @@ import socket
 import subprocess
 import unittest
 
-from running import (AWKWARD_NAME, FLOWING, ROOT, MonitorTest, bars_across, eventually, free_url,
+from running import (AWKWARD_NAME, FLOWING, ROOT, MonitorTest, bars_across, free_url,
                      main_and_backup)
 
 

@@ -30,7 +30,7 @@ if(NOT FRAMEWIRE_WITH_LIBFABRIC OR NOT FRAMEWIRE_VERBS_INCLUDE_DIR)
   return()
 endif()
 
-add_library(soft_efa_device MODULE
+add_library(soft_efa_device SHARED
   control.cpp
   device.cpp
   dma.cpp
@@ -64,3 +64,20 @@ file(CREATE_LINK ../../../devices/0000:00:06.0 ${sysfs}/class/infiniband/efa_0/d
 file(WRITE ${sysfs}/class/infiniband_verbs/abi_version "6\n")
 
 configure_file(soft-efa.in ${FRAMEWIRE_SOFT_EFA} @ONLY)
+
+add_executable(soft_efa_tests device_test.cpp dma.cpp pingpong_test.cpp settings.cpp)
+framewire_warnings(soft_efa_tests -Wno-missing-field-initializers)
+target_compile_options(soft_efa_tests PRIVATE -O0)
+target_include_directories(soft_efa_tests PRIVATE ${PROJECT_SOURCE_DIR}/sdk/src)
+target_link_libraries(soft_efa_tests PRIVATE soft_efa soft_efa_device GTest::gtest_main)
+soft_efa_test(SoftEfa.Verbs GENERATION unsolicited COMMAND soft_efa_tests --gtest_filter=SoftEfa.*)
+
+# conda-forge's 2.x has no fi_pingpong.
+if(NOT FRAMEWIRE_SANITIZE)
+  set(releases system 1.15 1.22)
+  set(generations write send unsolicited)
+  foreach(release generation IN ZIP_LISTS releases generations)
+    soft_efa_test(SoftEfa.PingPong.${release} LIBFABRIC ${release} GENERATION ${generation}
+                  COMMAND soft_efa_tests --gtest_filter=PingPong.*)
+  endforeach()
+endif()

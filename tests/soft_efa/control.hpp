@@ -39,6 +39,7 @@ struct Counters {
   std::uint64_t sends = 0, writes = 0, reads = 0;
   std::uint64_t sent_bytes = 0, written_bytes = 0, read_bytes = 0;
   std::uint64_t unfinished_requests = 0;  ///< Rung, and not yet answered or failed.
+  std::uint64_t not_ready_answers = 0;    ///< Each time that a peer had no receive posted.
   std::uint64_t completion_events = 0;
   std::uint64_t queue_pairs = 0;  ///< That exist now.
   std::uint64_t registered_bytes = 0, most_registered_bytes = 0;

@@ -93,6 +93,7 @@ void Device::take_answer(const Header& answer, pid_t target, Lock& held) {
   if (!flight) return;
   Request& request = flight.mapped();
   heard_from_.insert(request.peer.gid);
+  if (answer.status == Status::not_ready) ++counters.not_ready_answers;
   const unsigned limit = request.owner->rnr_retries;
   if (answer.status == Status::not_ready && (limit == kRetryForEver || request.retries < limit)) {
     if (request.retries++ == 0) trace("qp %u: the peer has no receive posted", answer.from_qpn);
