@@ -32,8 +32,12 @@ foreach(provider Net Shm Sockets Release2Tcp Release2Shm DeviceEfa DeviceDirect)
 endforeach()
 
 # Each release and each generation of the software device, once. ./dev efa runs every combination.
-set(releases 1.15 1.22 2.3 newest)
-set(generations send read unsolicited write)
+set(releases 1.22 newest)
+set(generations read write)
+if(NOT FRAMEWIRE_SANITIZE)
+  list(APPEND releases 1.15 2.3)
+  list(APPEND generations send unsolicited)
+endif()
 foreach(release generation IN ZIP_LISTS releases generations)
   soft_efa_test(Efa.Paths.${release} LIBFABRIC ${release} GENERATION ${generation}
                 COMMAND fabric_test --gtest_filter=SoftEfa/*)

@@ -68,7 +68,7 @@ configure_file(soft-efa.in ${FRAMEWIRE_SOFT_EFA} @ONLY)
 add_executable(soft_efa_tests device_test.cpp dma.cpp pingpong_test.cpp settings.cpp)
 framewire_warnings(soft_efa_tests -Wno-missing-field-initializers)
 target_compile_options(soft_efa_tests PRIVATE -O0)
-target_include_directories(soft_efa_tests PRIVATE ${PROJECT_SOURCE_DIR}/sdk/src)
+target_include_directories(soft_efa_tests PRIVATE ${PROJECT_SOURCE_DIR}/sdk/support)
 target_link_libraries(soft_efa_tests PRIVATE soft_efa soft_efa_device GTest::gtest_main)
 soft_efa_test(SoftEfa.Verbs GENERATION unsolicited COMMAND soft_efa_tests --gtest_filter=SoftEfa.*)
 
