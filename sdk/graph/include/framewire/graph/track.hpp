@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "framewire/format.hpp"
 #include "framewire/metadata.hpp"
 #include "framewire/payload.hpp"
+#include "framewire/source.hpp"
+#include "framewire/statistics.hpp"
 #include "framewire/stream_info.hpp"
 #include "framewire/time.hpp"
 
@@ -31,6 +34,9 @@ struct Track {
   Format format{};
   Attributes attributes{};
   Pace pace = Pace::paced;
+  /// That of the received stream whose payloads it carries one for one, and whose origin says which
+  /// clock its timestamps are on. A node that numbers frames anew leaves it empty.
+  std::optional<Lineage> lineage{};
 };
 
 /// It never changes: a new format makes a new one with the same id.
@@ -56,10 +62,14 @@ struct Frame {
   Metadata metadata{};
   /// How many of the track's frames are known to be missing right before this one.
   std::uint64_t lost_before = 0;
+  DropReason lost_reason = DropReason::slow_receiver;  ///< Why the latest of those is missing.
+  /// It is the first since its source began anew, so its timestamp does not follow from those of
+  /// an earlier track of this name.
+  bool discontinuity = false;
 
   /// Another handle to the same bytes, for a node that keeps a frame.
   [[nodiscard]] Frame share() const noexcept {
-    return {track, payload.share(), timestamp, metadata, lost_before};
+    return {track, payload.share(), timestamp, metadata, lost_before, lost_reason, discontinuity};
   }
 };
 
