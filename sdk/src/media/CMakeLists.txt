@@ -22,6 +22,7 @@ target_sources(framewire_internal PRIVATE
   sets/source.cpp
   sets/synchronizer.cpp
   sets/track.cpp
+  timeline.cpp
   video_layout.cpp
   video_text.cpp
 )
