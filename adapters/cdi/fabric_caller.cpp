@@ -49,7 +49,7 @@ class FabricCaller final : public Caller {
       is_unreachable_ = false;
     }
     handshake_.on_packet(*packet, now);
-    send_replies(lobby_.socket);
+    send_replies();
   }
 
   void on_unreachable() override { is_unreachable_ = true; }
@@ -64,7 +64,7 @@ class FabricCaller final : public Caller {
            lobby_.settings.explain(handshake_.failure(), handshake_.version(),
                                    silence_timeout_of(lobby_.options))});
     }
-    send_replies(lobby_.socket);
+    send_replies();
     return due ? std::min(*due, handshake_.next_deadline()) : kNever;
   }
 
@@ -73,7 +73,14 @@ class FabricCaller final : public Caller {
   void say_goodbye(const UdpSocket& socket, Instant quiet_since) override {
     if (data_at_ > quiet_since) return;
     handshake_.fail(wire::Failure::reset);
-    send_replies(socket);
+    std::optional<wire::ControlPacket> reset = handshake_.next_outgoing();
+    if (!reset) return;
+    // The SDK knows us by our source port, unless the version has it read the port in the packet.
+    if (socket.local().port() != lobby_.settings.url.port &&
+        reset->version.hears_at_source_port()) {
+      reset->version.probe = 3;
+    }
+    send(*reset, socket);
   }
 
   [[nodiscard]] bool is_connected() const override { return collector_.has_value(); }
@@ -178,11 +185,13 @@ class FabricCaller final : public Caller {
     --lobby_.connected;
   }
 
-  void send_replies(const UdpSocket& socket) {
+  void send_replies() {
+    while (const auto packet = handshake_.next_outgoing()) send(*packet, lobby_.socket);
+  }
+
+  void send(const wire::ControlPacket& packet, const UdpSocket& socket) const {
     std::array<std::byte, wire::kMaxControlBytes> buffer;
-    while (const std::optional<wire::ControlPacket> packet = handshake_.next_outgoing()) {
-      socket.send_to(encode(*packet, buffer), reply_to_, local_);
-    }
+    socket.send_to(encode(packet, buffer), reply_to_, local_);
   }
 
   Lobby& lobby_;

@@ -73,7 +73,7 @@ class ReceivePort final : public Port, Worker {
     std::unique_ptr<Caller> caller;
   };
 
-  // Our own port is free for a successor by now. The SDK takes a Reset from any other.
+  // Our own port is free for a successor by now, so this goes from another.
   Instant say_late_goodbye(Instant now) {
     if (!late_goodbye_at_ || now < *late_goodbye_at_) return late_goodbye_at_.value_or(kNever);
     late_goodbye_at_.reset();

@@ -245,6 +245,9 @@ TEST_F(AwsSdk, ItsSenderReturnsToOurRestartedReceiver) {
   const auto arrival = next_of<Arrival>(receiver);
   const auto index = std::to_integer<std::uint64_t>(arrival.payload.bytes()[0]);
   EXPECT_TRUE(holds(arrival, cdi_pattern(100'000, index)));
+  sdk.signal(SIGKILL);
+  sdk.wait();
+  EXPECT_FALSE(contains(sdk.output(), "failed to find existing endpoint")) << "our Reset was lost";
 }
 
 }  // namespace
