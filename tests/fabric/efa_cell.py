@@ -127,7 +127,7 @@ class Cell:
         require(sender.returncode == 0 and receiver.returncode == 0, f"{what} fails", said)
 
         received = json.loads(report.read_text())
-        video = max(received["streams"], key=lambda stream: stream["bytes"])
+        video = max(received["streams"], key=lambda stream: int(stream["bytes"]))
         lost = sum(stream["dropped"] + stream["corrupt"] for stream in received["streams"])
         require(video["delivered"] == FRAMES and lost == 0, f"{what} loses frames", said)
         require(received["reconnects"] == 0, f"{what} has to connect again", said)

@@ -62,14 +62,18 @@ def markdown(outcomes: dict[Cell, str]) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the build's directory")
-    parser.add_argument("filter", nargs="?", default="", type=re.compile,
+    parser.add_argument("filter", nargs="?", default="",
                         help="a regular expression for cells, which are RELEASE/GENERATION/WIRE")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
+    try:
+        wanted = re.compile(arguments.filter)
+    except re.error as error:
+        parser.error(f"{arguments.filter} is not a regular expression: {error}")
 
     chosen = [(release, generation, wire)
               for release, wire, generation in product(RELEASES, WIRES, GENERATIONS)
-              if arguments.filter.search(f"{release}/{generation}/{wire}")]
+              if wanted.search(f"{release}/{generation}/{wire}")]
     versions = {release: version_of(build, release) for release in {each[0] for each in chosen}}
     cells = [Cell(build, release, version, generation, wire)
              for release, generation, wire in chosen
@@ -78,7 +82,7 @@ def main() -> int:
     if not cells:
         if is_incomplete:
             return 77
-        parser.error(f"no cell matches {arguments.filter.pattern}; one is newest/write/efa")
+        parser.error(f"no cell matches {arguments.filter}; one is newest/write/efa")
 
     with tempfile.TemporaryDirectory() as directory, \
             ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
