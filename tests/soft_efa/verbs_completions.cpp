@@ -87,18 +87,19 @@ using namespace soft_efa;
 
 extern "C" {
 
-ibv_cq* ibv_create_cq(ibv_context* context, int size, void* tag, ibv_comp_channel* channel, int) {
-  ibv_cq_init_attr_ex wanted{.cqe = unsigned(size), .cq_context = tag, .channel = channel};
+ibv_cq* ibv_create_cq(ibv_context* context, int cqe, void* cq_context, ibv_comp_channel* channel,
+                      int) {
+  ibv_cq_init_attr_ex wanted{.cqe = unsigned(cqe), .cq_context = cq_context, .channel = channel};
   return ibv_cq_ex_to_cq(create_queue(context, &wanted));
 }
 
-ibv_cq_ex* efadv_create_cq(ibv_context* context, ibv_cq_init_attr_ex* wanted, efadv_cq_init_attr*,
+ibv_cq_ex* efadv_create_cq(ibv_context* ibvctx, ibv_cq_init_attr_ex* attr_ex, efadv_cq_init_attr*,
                            std::uint32_t) {
-  return create_queue(context, wanted);
+  return create_queue(ibvctx, attr_ex);
 }
 
-efadv_cq* efadv_cq_from_ibv_cq_ex(ibv_cq_ex* cq) {
-  return reinterpret_cast<efadv_cq*>(&queue_of(cq).extension);
+efadv_cq* efadv_cq_from_ibv_cq_ex(ibv_cq_ex* ibvcqx) {
+  return reinterpret_cast<efadv_cq*>(&queue_of(ibvcqx).extension);
 }
 
 int ibv_destroy_cq(ibv_cq* cq) {
@@ -124,13 +125,13 @@ int ibv_destroy_comp_channel(ibv_comp_channel* channel) {
   return 0;
 }
 
-int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** tag) {
+int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** cq_context) {
   for (eventfd_t one = 0; eventfd_read(channel->fd, &one) == 0;) {
     const auto held = device().lock();
     auto& events = static_cast<Channel*>(channel)->events;
     if (events.empty()) continue;  // Its queue has been destroyed.
     *cq = events.front();
-    *tag = (*cq)->cq_context;
+    *cq_context = (*cq)->cq_context;
     events.pop_front();
     ++queue_of(*cq).unacknowledged_events;
     return 0;
@@ -138,9 +139,9 @@ int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** tag) {
   return -1;
 }
 
-void ibv_ack_cq_events(ibv_cq* cq, unsigned count) {
+void ibv_ack_cq_events(ibv_cq* cq, unsigned nevents) {
   const auto held = device().lock();
-  queue_of(cq).unacknowledged_events -= static_cast<int>(count);
+  queue_of(cq).unacknowledged_events -= static_cast<int>(nevents);
 }
 
 }  // extern "C"

@@ -39,7 +39,7 @@ int ibv_dealloc_pd(ibv_pd* pd) {
   return 0;
 }
 
-ibv_mr* ibv_reg_mr(ibv_pd* pd, void* address, std::size_t length, int access) {
+ibv_mr* ibv_reg_mr(ibv_pd* pd, void* addr, std::size_t length, int access) {
   unsigned offered = IBV_ACCESS_LOCAL_WRITE | unsigned{IBV_ACCESS_OPTIONAL_RANGE};
   if (can(Generation::read)) offered |= IBV_ACCESS_REMOTE_READ;
   if (can(Generation::write)) offered |= IBV_ACCESS_REMOTE_WRITE;
@@ -51,7 +51,7 @@ ibv_mr* ibv_reg_mr(ibv_pd* pd, void* address, std::size_t length, int access) {
   }
   device().gate(Call::register_memory).pass();
   const auto held = device().lock();
-  const std::uint64_t pages = device().locked_pages + pages_under(address, length);
+  const std::uint64_t pages = device().locked_pages + pages_under(addr, length);
   if (device().faults.limits_locked_memory && pages > most_locked_pages()) return refuse(ENOMEM);
   device().locked_pages = pages;
   Counters& counters = device().counters;
@@ -59,27 +59,27 @@ ibv_mr* ibv_reg_mr(ibv_pd* pd, void* address, std::size_t length, int access) {
   counters.most_registered_bytes =
       std::max(counters.most_registered_bytes, counters.registered_bytes);
   const std::uint32_t key = ++device().last_key;
-  return device().regions[key] = new Region{{pd->context, pd, address, length, key, key, key},
+  return device().regions[key] = new Region{{pd->context, pd, addr, length, key, key, key},
                                             unsigned(access),
                                             Lease(device().random)};
 }
 
-ibv_mr* ibv_reg_mr_iova2(ibv_pd* pd, void* at, size_t length, uint64_t iova, unsigned access) {
-  if (iova != reinterpret_cast<std::uint64_t>(at)) return refuse(EOPNOTSUPP);
-  return ibv_reg_mr(pd, at, length, static_cast<int>(access));
+ibv_mr* ibv_reg_mr_iova2(ibv_pd* pd, void* addr, size_t length, uint64_t iova, unsigned access) {
+  if (iova != reinterpret_cast<std::uint64_t>(addr)) return refuse(EOPNOTSUPP);
+  return ibv_reg_mr(pd, addr, length, static_cast<int>(access));
 }
 
-int ibv_dereg_mr(ibv_mr* region) {
+int ibv_dereg_mr(ibv_mr* mr) {
   auto held = device().lock();
-  device().forget(*static_cast<Region*>(region), held);
-  device().locked_pages -= pages_under(region->addr, region->length);
-  device().counters.registered_bytes -= region->length;
-  delete static_cast<Region*>(region);
+  device().forget(*static_cast<Region*>(mr), held);
+  device().locked_pages -= pages_under(mr->addr, mr->length);
+  device().counters.registered_bytes -= mr->length;
+  delete static_cast<Region*>(mr);
   return 0;
 }
 
-ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* wanted) {
-  const auto peer = std::to_array(wanted->grh.dgid.raw);
+ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* attr) {
+  const auto peer = std::to_array(attr->grh.dgid.raw);
   const auto held = device().lock();
   std::uint32_t number = device().route_to(pd, peer);
   if (number == kNoAddressHandle) number = lowest_free(device().routes);
@@ -87,15 +87,15 @@ ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* wanted) {
   return new ibv_ah{pd->context, pd, number};
 }
 
-int efadv_query_ah(ibv_ah* handle, efadv_ah_attr* facts, std::uint32_t) {
-  *facts = {.ahn = static_cast<std::uint16_t>(handle->handle)};
+int efadv_query_ah(ibv_ah* ibvah, efadv_ah_attr* attr, std::uint32_t) {
+  *attr = {.ahn = static_cast<std::uint16_t>(ibvah->handle)};
   return 0;
 }
 
-int ibv_destroy_ah(ibv_ah* handle) {
+int ibv_destroy_ah(ibv_ah* ah) {
   const auto held = device().lock();
-  if (--device().routes[handle->handle].users == 0) device().routes.erase(handle->handle);
-  delete handle;
+  if (--device().routes[ah->handle].users == 0) device().routes.erase(ah->handle);
+  delete ah;
   return 0;
 }
 

@@ -56,19 +56,19 @@ using namespace soft_efa;
 
 extern "C" {
 
-ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* plain) {
+ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* qp_init_attr) {
   ibv_qp_init_attr_ex wanted{.pd = pd};
-  std::memcpy(&wanted, plain, offsetof(ibv_qp_init_attr_ex, comp_mask));
+  std::memcpy(&wanted, qp_init_attr, offsetof(ibv_qp_init_attr_ex, comp_mask));
   return create_pair(pd->context, &wanted);
 }
 
-ibv_qp* efadv_create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* wanted,
-                           efadv_qp_init_attr* extra, std::uint32_t) {
-  const std::uint8_t flags = reinterpret_cast<std::uint8_t*>(extra)[kQueuePairFlagsOffset];
+ibv_qp* efadv_create_qp_ex(ibv_context* ibvctx, ibv_qp_init_attr_ex* attr_ex,
+                           efadv_qp_init_attr* efa_attr, std::uint32_t) {
+  const std::uint8_t flags = reinterpret_cast<std::uint8_t*>(efa_attr)[kQueuePairFlagsOffset];
   if ((flags & ~(can(Generation::unsolicited) ? kUnsolicitedFlag : 0)) != 0) {
     return refuse(EOPNOTSUPP);
   }
-  ibv_qp* const qp = create_pair(context, wanted);
+  ibv_qp* const qp = create_pair(ibvctx, attr_ex);
   const auto held = device().lock();
   if (qp != nullptr) pair_of(qp).is_unsolicited = flags != 0;
   return qp;
@@ -76,11 +76,11 @@ ibv_qp* efadv_create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* wanted,
 
 ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) { return &pair_of(qp); }
 
-int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* wanted, int mask) {
+int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attr, int attr_mask) {
   const auto held = device().lock();
-  if ((mask & IBV_QP_STATE) != 0) qp->state = wanted->qp_state;
-  if ((mask & IBV_QP_QKEY) != 0) pair_of(qp).qkey = wanted->qkey;
-  if ((mask & IBV_QP_RNR_RETRY) != 0) pair_of(qp).rnr_retries = wanted->rnr_retry;
+  if ((attr_mask & IBV_QP_STATE) != 0) qp->state = attr->qp_state;
+  if ((attr_mask & IBV_QP_QKEY) != 0) pair_of(qp).qkey = attr->qkey;
+  if ((attr_mask & IBV_QP_RNR_RETRY) != 0) pair_of(qp).rnr_retries = attr->rnr_retry;
   return 0;
 }
 
