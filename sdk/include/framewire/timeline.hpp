@@ -35,13 +35,17 @@ struct FRAMEWIRE_API ClockMapping {
 
 struct TimelineOptions {
   /// Whether payloads come at the pace of their timestamps. If not, they keep their own spacing
-  /// exactly, arrivals only say where a clock begins, and the other options do nothing.
+  /// exactly, arrivals only say where a clock begins, and the limits below do nothing.
   bool live = true;
   /// While arrivals are this near to the mapping, it is left alone, and spacing stays exact.
   Duration slack{};
   /// The mapping steps once payloads have come this late, or this early, for half a second.
   Duration max_late = std::chrono::milliseconds(100);
   Duration max_early = std::chrono::milliseconds(100);
+  /// The sender may be ahead of its timestamps, as that of a file is until it is held up. Coming
+  /// early then moves the mapping only `after_loss`, and at once; if not `live`, a leap ahead
+  /// of any length is kept.
+  bool may_run_ahead = false;
 };
 
 /// What a timeline needs to know of a payload.
@@ -55,6 +59,7 @@ struct TimelineArrival {
   Instant arrived{};
   /// The caller is holding the sender up, so `arrived` says nothing about the sender's clock.
   bool held_up = false;
+  bool after_loss = false;  ///< Payloads are missing just before it.
 };
 
 struct Placement {

@@ -151,6 +151,13 @@ class Runs {
     if (breaks) stream = {.run = next_run(stream, arrival)};
     Run& run = *stream.run;
 
+    if (options_.live && options_.may_run_ahead && arrival.after_loss) {
+      const Instant time = run.mapping.local_time(arrival.timestamp);
+      if (elapsed(arrival.arrived, time) > options_.max_early) {
+        step(run, elapsed(time, arrival.arrived));
+      }
+    }
+
     Placement placed;
     if (options_.live && !arrival.held_up) placed.jitter = follow(stream, arrival);
     placed.discontinuity = std::exchange(stream.steps, run.steps) != run.steps || breaks;
@@ -183,6 +190,7 @@ class Runs {
 
   [[nodiscard]] bool breaks_off(const Stream& stream, const TimelineArrival& arrival) const {
     if (arrival.origin != stream.run->origin || arrival.timestamp < stream.timestamp) return true;
+    if (!options_.live && options_.may_run_ahead) return stands_still(stream, arrival);
     const Duration pause = elapsed(later_by(stream.timestamp, stream.length), arrival.timestamp);
     // What follows a late burst and a loss leaps too, but only to the present.
     const Instant time = stream.run->mapping.local_time(arrival.timestamp);
@@ -209,7 +217,8 @@ class Runs {
     }
     if (best) return best;
     Instant start = left != nullptr ? std::max(arrival.arrived, left->end) : arrival.arrived;
-    if (options_.live && elapsed(arrival.arrived, start) > options_.max_early) {
+    if (options_.live && !options_.may_run_ahead &&
+        elapsed(arrival.arrived, start) > options_.max_early) {
       start = arrival.arrived;
     }
     return std::make_shared<Run>(Run{.origin = arrival.origin,
@@ -233,7 +242,8 @@ class Runs {
     if (stream.late.count >= kFewestPayloads && elapsed(stream.late.began, now) >= kSpell) {
       step(run, stream.late.least);
     }
-    const Duration transit = elapsed(run.first.local_time(arrival.timestamp), now);
+    const Duration transit = elapsed(run.first.local_time(arrival.timestamp),
+                                     options_.may_run_ahead ? std::max(now, time) : now);
     stream.transit.add(transit, now);
     const Duration jitter = minus(transit, stream.transit.value());
     if (elapsed(run.steered_at, now) >= kSteerEvery) steer(run, arrival.timestamp, now);
