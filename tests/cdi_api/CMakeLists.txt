@@ -5,7 +5,7 @@ target_link_libraries(cdi_api_loopback PRIVATE cdisdk)
 
 framewire_test(cdi_api_test
   SOURCES connection_test.cpp helpers_test.cpp media_test.cpp other_senders_test.cpp
-          programs_test.cpp
+          programs_test.cpp restarts_test.cpp
   LIBRARIES cdisdk framewire)
 add_dependencies(cdi_api_test cdi_api_loopback)
 target_compile_definitions(cdi_api_test PRIVATE

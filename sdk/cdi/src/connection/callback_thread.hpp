@@ -34,12 +34,12 @@ std::thread start_callback_thread(CdiLogHandle log, Body body) {
 }
 
 /// Carries events in order from the I/O thread, which must never wait, to a callback thread.
-template <typename Letter>
-class Inbox : Pinned {
+template <typename Event>
+class CallbackQueue : Pinned {
  public:
-  void post(Letter letter) {
+  void post(Event event) {
     const std::lock_guard lock(mutex_);
-    letters_.push_back(std::move(letter));
+    events_.push_back(std::move(event));
     changed_.notify_one();
   }
 
@@ -49,20 +49,20 @@ class Inbox : Pinned {
     changed_.notify_one();
   }
 
-  /// Hands every letter to `take`, until the inbox is closed and empty.
+  /// Hands every event to `take`, until the queue is closed and empty.
   template <typename Taker>
   void serve(Taker take) {
-    for (std::vector<Letter> batch; collect(batch); batch.clear()) {
-      for (Letter& letter : batch) {
+    for (std::vector<Event> batch; collect(batch); batch.clear()) {
+      for (Event& event : batch) {
         guarded([&] {
-          take(std::move(letter));
+          take(std::move(event));
           return kCdiStatusOk;
         });
       }
     }
   }
 
-  /// For the serving thread. Returns false, at once, if the inbox is closed.
+  /// For the serving thread. Returns false, at once, if the queue is closed.
   bool sleep_until(Instant time) {
     std::unique_lock lock(mutex_);
     while (!closed_ && std::chrono::steady_clock::now() < time) changed_.wait_until(lock, time);
@@ -70,16 +70,16 @@ class Inbox : Pinned {
   }
 
  private:
-  bool collect(std::vector<Letter>& batch) {
+  bool collect(std::vector<Event>& batch) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return closed_ || !letters_.empty(); });
-    batch.swap(letters_);
+    changed_.wait(lock, [this] { return closed_ || !events_.empty(); });
+    batch.swap(events_);
     return !batch.empty();
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<Letter> letters_;
+  std::vector<Event> events_;
   bool closed_ = false;
 };
 

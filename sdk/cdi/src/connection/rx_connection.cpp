@@ -50,7 +50,7 @@ Result<void> RxConnection::open_transport() {
   FRAMEWIRE_TRY(url);
   FRAMEWIRE_TRY(streams);
   const auto post = [this](ReceiverEvent event) {
-    inbox_.post({std::move(event), std::chrono::steady_clock::now()});
+    events_.post({std::move(event), std::chrono::steady_clock::now()});
   };
   const auto screen = [this](const StreamInfo& stream, StreamIntake& intake) {
     admit(stream, intake);
@@ -89,28 +89,34 @@ void RxConnection::admit(const StreamInfo& stream, StreamIntake& intake) const {
 
 void RxConnection::start_transport() {
   thread_ = start_callback_thread(
-      log(), [this] { inbox_.serve([this](Letter letter) { on_letter(std::move(letter)); }); });
+      log(), [this] { events_.serve([this](TimedEvent timed) { on_event(std::move(timed)); }); });
 }
 
 void RxConnection::close_transport() {
-  inbox_.close();
+  events_.close();
   if (receiver_) receiver_->close();
   if (thread_.joinable()) thread_.join();
 }
 
-void RxConnection::on_letter(Letter letter) {
-  auto* const arrival = std::get_if<Arrival>(&letter.event);
+void RxConnection::on_event(TimedEvent timed) {
+  auto* const arrival = std::get_if<Arrival>(&timed.event);
   const Instant due =
-      arrival == nullptr ? Instant{} : std::min(arrival->sent_at, letter.arrived_at) + delay_;
+      arrival == nullptr ? Instant{} : std::min(arrival->sent_at, timed.arrived_at) + delay_;
   // A program that is destroying its connection wants to hear no more.
-  if (!inbox_.sleep_until(due)) return;
-  if (arrival != nullptr) return on_arrival(std::move(*arrival), letter.arrived_at);
-  if (const auto* gap = std::get_if<Gap>(&letter.event)) return on_gap(*gap);
-  if (const auto* change = std::get_if<ConnectionEvent>(&letter.event)) return on_change(*change);
-  if (const auto* stream = std::get_if<StreamEvent>(&letter.event)) {
-    if (stream->change == StreamChange::ended) return labels_.forget(stream->stream->id);
-    labels_.of(stream->stream);  // Numbers streams in the order of their announcement.
+  if (!events_.sleep_until(due)) return;
+  if (arrival != nullptr) return on_arrival(std::move(*arrival), timed.arrived_at);
+  if (const auto* gap = std::get_if<Gap>(&timed.event)) return on_gap(*gap);
+  if (const auto* change = std::get_if<ConnectionEvent>(&timed.event)) return on_change(*change);
+  if (const auto* stream = std::get_if<StreamEvent>(&timed.event)) on_stream(*stream);
+}
+
+void RxConnection::on_stream(const StreamEvent& event) {
+  const StreamInfo& stream = *event.stream;
+  if (event.change == StreamChange::ended || event.change == StreamChange::superseded) {
+    return labels_.forget(stream.id);
   }
+  if (event.change == StreamChange::resumed) report_up(stream.sender, stream.source);
+  labels_.of(event.stream);  // Numbers streams in the order of their announcement.
 }
 
 void RxConnection::on_arrival(Arrival arrival, Instant arrived_at) {
@@ -158,13 +164,31 @@ void RxConnection::on_gap(const Gap& gap) {
 }
 
 void RxConnection::on_change(const ConnectionEvent& event) {
-  const bool is_connected = is_up(event.state);
-  if (is_connected == senders_.contains(event.peer)) return;
-  if (is_connected) senders_[event.peer] = address_of(event.peer);
-  const PeerAddress address = senders_[event.peer];
-  if (!is_connected) senders_.erase(event.peer);
-  meter_->count_peer_change(!is_connected, !senders_.empty());
-  report_change(event, address, nullptr);
+  if (is_up(event.state)) return report_up(event.peer, event.source);
+  report_down(event.peer, event.reason);
+}
+
+// A program takes its last callback for the state of the connection, so the end of a sender that
+// hung must come before its successor, and not when its silence has timed out.
+void RxConnection::report_up(PeerId peer, SourceId source) {
+  if (const auto holder = senders_.find(source); holder != senders_.end()) {
+    if (holder->second.peer == peer) return;
+    report_down(holder->second.peer, "another sender has taken its place");
+  }
+  report_down(peer, "it returns to its first source");
+  const ConnectedSender& sender = senders_[source] = {peer, address_of(peer)};
+  meter_->count_peer_change(false, true);
+  report_change({.peer = peer, .state = ConnectionState::connected}, sender.address, nullptr);
+}
+
+void RxConnection::report_down(PeerId peer, const std::string& reason) {
+  const auto sender =
+      std::ranges::find(senders_, peer, [](const auto& entry) { return entry.second.peer; });
+  if (sender == senders_.end()) return;
+  const PeerAddress address = senders_.extract(sender).mapped().address;
+  meter_->count_peer_change(true, !senders_.empty());
+  report_change({.peer = peer, .state = ConnectionState::disconnected, .reason = reason}, address,
+                nullptr);
 }
 
 PeerAddress RxConnection::address_of(PeerId peer) const {

@@ -24,9 +24,14 @@ class RxConnection final : public Connection {
   bool free_buffer(const void* token) override { return buffers_.take_back(token); }
 
  private:
-  struct Letter {
+  struct TimedEvent {
     ReceiverEvent event;
     Instant arrived_at;
+  };
+
+  struct ConnectedSender {
+    PeerId peer;
+    PeerAddress address;
   };
 
   Result<void> open_transport() override;
@@ -35,10 +40,13 @@ class RxConnection final : public Connection {
 
   Result<StreamIntake> intake() const;
   void admit(const StreamInfo& stream, StreamIntake& intake) const;
-  void on_letter(Letter letter);
+  void on_event(TimedEvent timed);
   void on_arrival(Arrival arrival, Instant arrived_at);
   void on_gap(const Gap& gap);
+  void on_stream(const StreamEvent& event);
   void on_change(const ConnectionEvent& event);
+  void report_up(PeerId peer, SourceId source);
+  void report_down(PeerId peer, const std::string& reason);
   [[nodiscard]] PeerAddress address_of(PeerId peer) const;
   [[nodiscard]] CdiAvmRxCbData blank_data(const RxLabels::Label& label) const;
   void call_back(const CdiAvmRxCbData& data) const;
@@ -49,13 +57,13 @@ class RxConnection final : public Connection {
   const std::chrono::milliseconds delay_;
   const std::shared_ptr<Meter> meter_;
   RxBuffers buffers_;
-  Inbox<Letter> inbox_;
+  CallbackQueue<TimedEvent> events_;
   std::optional<Receiver> receiver_;
   std::thread thread_;
 
   // The callback thread's own.
   RxLabels labels_;
-  std::map<PeerId, PeerAddress> senders_;  ///< Those that are connected.
+  std::map<SourceId, ConnectedSender> senders_;  ///< Those that the program has been told of.
 };
 
 }  // namespace framewire::detail::cdi_api

@@ -106,16 +106,21 @@ RxLabels::Label& RxLabels::of(const StreamRef& stream) {
   if (text && read_numbers(*text, "", UINT16_MAX, {&given, 1}) != 0) {
     label.identifier = static_cast<std::uint16_t>(given);
   } else if (!label.identifier && !std::holds_alternative<RawFormat>(stream->format)) {
-    label.identifier = free_identifier();
+    label.identifier = claim_identifier(*stream);
   }
   return label;
 }
 
-std::uint16_t RxLabels::free_identifier() const {
+std::uint16_t RxLabels::claim_identifier(const StreamInfo& stream) {
   std::set<std::optional<std::uint16_t>> taken;
-  for (const auto& [stream, label] : labels_) taken.insert(label.identifier);
+  for (const auto& [id, label] : labels_) taken.insert(label.identifier);
+  const std::pair holder(stream.source, stream.name);
+  for (const auto& [identifier, last] : holders_) {
+    if (last == holder && !taken.contains(identifier)) return identifier;
+  }
   std::uint16_t lowest = 0;
   while (taken.contains(lowest)) ++lowest;  // A receiver's limits allow fewer streams than this.
+  holders_[lowest] = holder;
   return lowest;
 }
 

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
+#include <utility>
 
 #include "cdi_avm_api.h"
 #include "framewire/receiver_events.hpp"
@@ -17,7 +19,8 @@ bool needs_repacking(const StreamInfo& stream);
 Result<void> check_readable(const StreamInfo& stream, CdiConnectionProtocolType protocol);
 
 /// What a CDI program calls the streams that arrive. Those of a sender that knows nothing of CDI
-/// get the lowest free identifier, and a config made from their format, once that is repacked.
+/// get a config made from their format, once that is repacked, and an identifier: the one that
+/// their source's stream of that name had, if no other has taken it, or else the lowest free one.
 class RxLabels {
  public:
   struct Label {
@@ -32,9 +35,11 @@ class RxLabels {
   void forget(StreamId stream) { labels_.erase(stream); }
 
  private:
-  [[nodiscard]] std::uint16_t free_identifier() const;
+  std::uint16_t claim_identifier(const StreamInfo& stream);
 
   std::map<StreamId, Label> labels_;
+  /// Who had each identifier last. It outlasts the labels, but is no longer than they once were.
+  std::map<std::uint16_t, std::pair<SourceId, std::string>> holders_;
 };
 
 }  // namespace framewire::detail::cdi_api

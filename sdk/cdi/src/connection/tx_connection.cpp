@@ -9,15 +9,15 @@ TxConnection::TxConnection(const CdiTxConfigData& config, TxCallback callback, E
       endpoints_(endpoints),
       destination_{std::string(text_of(config.dest_ip_addr_str)), config.dest_port},
       requested_depth_(config.max_simultaneous_tx_payloads),
-      commons_{*this, callback} {}
+      shared_{*this, callback} {}
 
 Result<void> TxConnection::open_transport() {
   const auto depth = depth_from("max_simultaneous_tx_payloads", requested_depth_,
                                 CDI_MAX_SIMULTANEOUS_TX_PAYLOADS_PER_CONNECTION);
   FRAMEWIRE_TRY(depth);
-  commons_.depth = *depth;
+  shared_.depth = *depth;
   if (endpoints_ == Endpoints::added) return {};
-  only_ = std::make_shared<TxEndpoint>(commons_, destination_, settings().name);
+  only_ = std::make_shared<TxEndpoint>(shared_, destination_, settings().name);
   return only_->open();
 }
 
@@ -47,7 +47,7 @@ CdiReturnStatus TxConnection::add_endpoint(const CdiTxConfigDataStream& config,
   const std::lock_guard lock(adding_);
   if (closed_) return kCdiStatusShuttingDown;
   const auto endpoint = std::make_shared<TxEndpoint>(
-      commons_, PeerAddress{std::string(text_of(config.dest_ip_addr_str)), config.dest_port},
+      shared_, PeerAddress{std::string(text_of(config.dest_ip_addr_str)), config.dest_port},
       std::string(text_of(config.stream_name_str)));
   if (const auto opened = endpoint->open(); !opened) return refuse(opened.error());
   TxEndpoints::table().add(endpoint->handle(), endpoint);

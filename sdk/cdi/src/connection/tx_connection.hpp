@@ -31,7 +31,7 @@ class TxConnection final : public Connection {
   const Endpoints endpoints_;
   const PeerAddress destination_;
   const int requested_depth_;
-  TxEndpoint::Commons commons_;
+  TxEndpoint::Shared shared_;
   std::shared_ptr<TxEndpoint> only_;
   std::mutex adding_;
   bool closed_ = false;

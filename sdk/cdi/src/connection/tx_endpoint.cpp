@@ -34,26 +34,26 @@ TxVerdict verdict_on(DropReason reason) {
 /// the last to let go posts its report.
 struct TxEndpoint::Flight : Pinned {
   ~Flight() {
-    if (inbox) inbox->post(report);
+    if (events) events->post(report);
   }
 
   Report report;
   MemoryOwner memory;
-  std::shared_ptr<Inbox<Letter>> inbox;  ///< Set once the payload is accepted.
+  std::shared_ptr<CallbackQueue<Event>> events;  ///< Set once the payload is accepted.
 };
 
-TxEndpoint::TxEndpoint(Commons& commons, PeerAddress peer, const std::string& name)
-    : commons_(commons),
+TxEndpoint::TxEndpoint(Shared& shared, PeerAddress peer, const std::string& name)
+    : shared_(shared),
       peer_(std::move(peer)),
       handle_(TxEndpoints::reserve()),
-      connection_(commons.connection.handle()),
-      depth_(commons.depth),
-      meter_(commons.connection.reporter().add_meter(
+      connection_(shared.connection.handle()),
+      depth_(shared.depth),
+      meter_(shared.connection.reporter().add_meter(
           name.empty() ? fmt::format("{}:{}", peer_.host, peer_.port) : name)),
       flights_(depth_) {}
 
 Result<void> TxEndpoint::open() {
-  const Connection& connection = commons_.connection;
+  const Connection& connection = shared_.connection;
   const NetworkAdapter& adapter = *connection.settings().adapter;
   const auto url = adapter.url(peer_.host, peer_.port, connection.settings().bind);
   FRAMEWIRE_TRY(url);
@@ -74,10 +74,10 @@ Result<void> TxEndpoint::open() {
 void TxEndpoint::start() {
   const std::lock_guard lock(lifecycle_);
   if (closing_) return;
-  thread_ = start_callback_thread(commons_.connection.log(), [this] {
-    inbox_->serve([this](const Letter& letter) {
-      const std::lock_guard calling(commons_.calling);
-      std::visit([this](const auto& content) { call_back(content); }, letter);
+  thread_ = start_callback_thread(shared_.connection.log(), [this] {
+    events_->serve([this](const Event& event) {
+      const std::lock_guard calling(shared_.calling);
+      std::visit([this](const auto& content) { call_back(content); }, event);
     });
   });
 }
@@ -93,7 +93,7 @@ void TxEndpoint::close() {
   registration_.reset();
   sender_.reset();
   flights_.clear();
-  inbox_->close();
+  events_->close();
   if (thread_.joinable()) thread_.join();
 }
 
@@ -106,7 +106,7 @@ CdiReturnStatus TxEndpoint::send(const TxRequest& request) {
   }
   const std::lock_guard lock(sending_);
   if (closing_) return kCdiStatusShuttingDown;
-  if (request.stream_identifier.has_value() != (commons_.callback.avm != nullptr)) {
+  if (request.stream_identifier.has_value() != (shared_.callback.avm != nullptr)) {
     return refuse(kCdiStatusInvalidConnectionType, "a connection is either RAW or AVM");
   }
   if (!connected_) return kCdiStatusNotConnected;
@@ -125,7 +125,7 @@ CdiReturnStatus TxEndpoint::send(const TxRequest& request) {
 Result<void> TxEndpoint::launch(Stream& stream, const TxRequest& request, std::uint64_t bytes) {
   const CdiCoreExtraData& extra = request.payload.core_extra_data;
   const auto flight = std::allocate_shared<Flight>(Recycler<Flight>(spare_flights_));
-  flight->memory = commons_.connection.settings().adapter->memory().owner;
+  flight->memory = shared_.connection.settings().adapter->memory().owner;
   flight->report = {.data = {{kClosedFirst.status, kClosedFirst.reason, connection_, extra,
                               request.payload.user_cb_param},
                              {request.stream_identifier.value_or(0)}},
@@ -151,7 +151,7 @@ Result<void> TxEndpoint::launch(Stream& stream, const TxRequest& request, std::u
     return sent.error();
   }
   ++unreported_;
-  flight->inbox = inbox_;
+  flight->events = events_;
   return {};
 }
 
@@ -165,7 +165,7 @@ void TxEndpoint::on_event(SenderEvent event) {
   auto* const change = std::get_if<ConnectionEvent>(&event);
   if (change == nullptr || closing_) return;
   if (connected_.exchange(is_up(change->state)) != is_up(change->state))
-    inbox_->post(std::move(*change));
+    events_->post(std::move(*change));
 }
 
 void TxEndpoint::on_completion(const Completion& completion) {
@@ -178,7 +178,7 @@ void TxEndpoint::on_completion(const Completion& completion) {
   } else if (completion.outcome == Outcome::unconfirmed) {
     // On AWS CDI's wire, this is the best that can be said of any payload.
     report.latency = std::chrono::steady_clock::now() - report.sent_at;
-    if (commons_.connection.settings().adapter->confirms_delivery() || !connected_) {
+    if (shared_.connection.settings().adapter->confirms_delivery() || !connected_) {
       verdict = kConnectionLost;
     }
   }
@@ -195,14 +195,14 @@ void TxEndpoint::call_back(const Report& report) {
     meter_->count_drops(1);
   }
   --unreported_;  // First, so that the callback can send the next one.
-  if (commons_.callback.avm != nullptr) return commons_.callback.avm(&report.data);
+  if (shared_.callback.avm != nullptr) return shared_.callback.avm(&report.data);
   const CdiRawTxCbData data{report.data.core_cb_data};
-  commons_.callback.raw(&data);
+  shared_.callback.raw(&data);
 }
 
 void TxEndpoint::call_back(const ConnectionEvent& event) {
   meter_->count_peer_change(!is_up(event.state), is_up(event.state));
-  commons_.connection.report_change(event, peer_, handle_);
+  shared_.connection.report_change(event, peer_, handle_);
 }
 
 }  // namespace framewire::detail::cdi_api

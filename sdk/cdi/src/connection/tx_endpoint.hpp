@@ -32,14 +32,14 @@ struct TxRequest {
 class TxEndpoint : Pinned {
  public:
   /// What a transmitter's endpoints share. It must last until they are closed.
-  struct Commons {
+  struct Shared {
     Connection& connection;
     TxCallback callback;
     std::uint32_t depth = 0;
     std::mutex calling{};  ///< Held in a callback, so that the program sees one at a time.
   };
 
-  TxEndpoint(Commons& commons, PeerAddress peer, const std::string& name);
+  TxEndpoint(Shared& shared, PeerAddress peer, const std::string& name);
   ~TxEndpoint() { close(); }
 
   Result<void> open();
@@ -61,7 +61,7 @@ class TxEndpoint : Pinned {
     std::optional<Duration> deadline{};
     Duration latency{};
   };
-  using Letter = std::variant<Report, ConnectionEvent>;
+  using Event = std::variant<Report, ConnectionEvent>;
   struct Flight;
 
   Result<void> launch(Stream& stream, const TxRequest& request, std::uint64_t bytes);
@@ -71,13 +71,13 @@ class TxEndpoint : Pinned {
   void call_back(const Report& report);
   void call_back(const ConnectionEvent& event);
 
-  Commons& commons_;
+  Shared& shared_;
   const PeerAddress peer_;
   CdiEndpointState* const handle_;
   CdiConnectionState* const connection_;
   const std::uint32_t depth_;
   std::shared_ptr<Meter> meter_;
-  const std::shared_ptr<Inbox<Letter>> inbox_ = std::make_shared<Inbox<Letter>>();
+  const std::shared_ptr<CallbackQueue<Event>> events_ = std::make_shared<CallbackQueue<Event>>();
   const std::shared_ptr<SpareBlocks> spare_flights_ = std::make_shared<SpareBlocks>();
 
   std::atomic<bool> connected_ = false;
