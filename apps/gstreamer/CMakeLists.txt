@@ -8,15 +8,14 @@ add_library(gstframewire MODULE
   plugin.cpp
   sink/element.cpp
   sink/frame_pool.cpp
-  sink/outlet.cpp
+  sink/shared_sender.cpp
   sink/to_payload.cpp
   sink/transmitter.cpp
   source/element.cpp
   source/gap_filler.cpp
-  source/inbox.cpp
-  source/inlet.cpp
   source/player.cpp
-  source/timeline.cpp
+  source/shared_receiver.cpp
+  source/subscription.cpp
   source/to_buffer.cpp)
 framewire_strict(gstframewire)
 target_include_directories(gstframewire PRIVATE .)

@@ -70,11 +70,27 @@ class Pipeline {
 
   /// The next sample of an appsink; nothing at the end of its stream.
   Sample pull(const char* name = "app") const {
-    GstAppSink* sink = GST_APP_SINK((*this)[name]);
-    GstSample* sample = gst_app_sink_try_pull_sample(sink, kPatience);
-    if (sample != nullptr) return {sample, gst_sample_unref};
-    if (!gst_app_sink_is_eos(sink)) fail("give a sample");
-    return nullptr;
+    Sample sample = try_pull(name, kPatience);
+    if (!sample && !gst_app_sink_is_eos(GST_APP_SINK((*this)[name]))) fail("give a sample");
+    return sample;
+  }
+
+  Sample try_pull(const char* name, GstClockTime timeout) const {
+    GstSample* sample = gst_app_sink_try_pull_sample(GST_APP_SINK((*this)[name]), timeout);
+    return sample != nullptr ? Sample(sample, gst_sample_unref) : nullptr;
+  }
+
+  void wait_for_warning(std::string_view words) const {
+    while (GstMessage* message = gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline_), kPatience,
+                                                            GST_MESSAGE_WARNING)) {
+      GError* warning = nullptr;
+      gst_message_parse_warning(message, &warning, nullptr);
+      const bool found = std::string_view(warning->message).find(words) != std::string::npos;
+      g_error_free(warning);
+      gst_message_unref(message);
+      if (found) return;
+    }
+    fail("warn \"" + std::string(words) + '"');
   }
 
  private:

@@ -14,6 +14,7 @@ enum class Property : guint {
   url = 1,
   redundant_url,
   key_file,
+  source_name,
   stream_name,
   depth,
   timeout,
@@ -104,6 +105,8 @@ void install_common_properties(GObjectClass* type) {
 
 void install_sink_properties(GObjectClass* type) {
   install_common_properties(type);
+  install_text(type, Property::source_name, "source-name", "Source name",
+               "What receivers follow across restarts, such as cam1 (unset = the host's name)");
   install_text(type, Property::stream_name, "stream-name", "Stream name",
                "What receivers call the stream (unset = video, audio, audio2 and so on)");
   install(type, Property::slow_receiver,
@@ -115,6 +118,8 @@ void install_sink_properties(GObjectClass* type) {
 void install_source_properties(GObjectClass* type) {
   const Settings defaults;
   install_common_properties(type);
+  install_text(type, Property::source_name, "source-name", "Source name",
+               "Take streams only from senders of this name (unset = from any)");
   install_text(type, Property::stream_name, "stream-name", "Stream name",
                "The stream to take (unset = the first of a kind that downstream accepts)");
   install(type, Property::latency,
@@ -137,6 +142,7 @@ void Properties::set(guint id, const GValue* value) {
     case Property::url: settings_.url = text_in(value); break;
     case Property::redundant_url: settings_.redundant_url = text_in(value); break;
     case Property::key_file: settings_.key_file = text_in(value); break;
+    case Property::source_name: settings_.source_name = text_in(value); break;
     case Property::stream_name: settings_.stream_name = text_in(value); break;
     case Property::depth: settings_.depth = g_value_get_uint(value); break;
     case Property::timeout: settings_.timeout = Milliseconds(g_value_get_uint(value)); break;
@@ -157,6 +163,7 @@ void Properties::get(guint id, GValue* value) const {
     case Property::url: return put_text(value, settings_.url);
     case Property::redundant_url: return put_text(value, settings_.redundant_url);
     case Property::key_file: return put_text(value, settings_.key_file);
+    case Property::source_name: return put_text(value, settings_.source_name);
     case Property::stream_name: return put_text(value, settings_.stream_name);
     case Property::depth: return g_value_set_uint(value, settings_.depth);
     case Property::timeout: return g_value_set_uint(value, milliseconds_in(settings_.timeout));

@@ -15,6 +15,7 @@ struct Settings {
   std::string url{};
   std::string redundant_url{};
   std::string key_file{};
+  std::string source_name{};  ///< A sink names its source; a source element chooses one.
   std::string stream_name{};
   std::uint32_t depth = 0;
   Duration timeout{};  ///< 0 waits for ever.

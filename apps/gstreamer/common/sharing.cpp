@@ -20,7 +20,7 @@ std::optional<std::string> Warnings::take() {
   return text;
 }
 
-Result<Groundwork> Groundwork::lay(const Settings& settings) {
+Result<Setup> Setup::create(const Settings& settings) {
   if (settings.url.empty()) {
     return Error(Errc::invalid_argument, "set the url property, as in url=tcp://127.0.0.1:5000");
   }
@@ -37,7 +37,7 @@ Result<Groundwork> Groundwork::lay(const Settings& settings) {
   };
   auto engine = Engine::create({.log = log, .log_level = LogLevel::debug});
   FRAMEWIRE_TRY(engine);
-  return Groundwork{settings, warnings, *std::move(engine), std::move(connection)};
+  return Setup{settings, warnings, *std::move(engine), std::move(connection)};
 }
 
 Result<void> check_agreement(const Settings& opened, const Settings& joining) {

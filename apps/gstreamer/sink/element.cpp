@@ -44,8 +44,10 @@ bool start_sink(GstBaseSink* sink) {
 }
 
 void stop_sink(GstBaseSink* sink) {
-  sink_state(sink).properties.stop_watching();
-  sink_state(sink).transmitter.reset();
+  SinkState& state = sink_state(sink);
+  if (state.transmitter) state.transmitter->stop();
+  state.properties.stop_watching();
+  state.transmitter.reset();
 }
 
 gboolean propose_frame_pool(GstBaseSink* sink, GstQuery* query) {

@@ -27,33 +27,36 @@ constexpr Duration kDefaultDeadline = 40ms;
 
 Result<std::unique_ptr<Transmitter>> Transmitter::start(GstBaseSink* sink, const Settings& settings,
                                                         const std::atomic<bool>& unlocked) {
-  auto outlet = Share<Outlet>::join(settings);
-  FRAMEWIRE_TRY(outlet);
-  if (!settings.stream_name.empty()) FRAMEWIRE_TRY((*outlet)->claim_exactly(settings.stream_name));
-  return std::make_unique<Transmitter>(sink, settings, unlocked, *std::move(outlet));
+  auto shared = Share<SharedSender>::join(settings);
+  FRAMEWIRE_TRY(shared);
+  if (!settings.stream_name.empty()) FRAMEWIRE_TRY((*shared)->claim_exactly(settings.stream_name));
+  return std::make_unique<Transmitter>(sink, settings, unlocked, *std::move(shared));
 }
 
 Transmitter::Transmitter(GstBaseSink* sink, Settings settings, const std::atomic<bool>& unlocked,
-                         Share<Outlet> outlet)
+                         Share<SharedSender> shared)
     : sink_(sink),
       element_(GST_ELEMENT(sink)),
       settings_(std::move(settings)),
       unlocked_(unlocked),
-      outlet_(std::move(outlet)),
+      shared_(std::move(shared)),
       absence_(settings_.timeout),
       name_(settings_.stream_name) {}
 
-Transmitter::~Transmitter() {
+void Transmitter::stop() {
   stream_.reset();
-  outlet_->release_name(name_);
+  shared_->release_name(name_);
+  if (!shared_.leave() || shared_->given_up() == 0) return;
+  post_warning(element_, fmt::format("stopped with {} payloads not delivered to {}",
+                                     shared_->given_up(), detail::printable(settings_.url)));
 }
 
 Statistics Transmitter::statistics() const {
-  return latest_.statistics(outlet_->sender().status());
+  return latest_.statistics(shared_->sender().status());
 }
 
 std::vector<std::string> Transmitter::listening_urls() const {
-  return outlet_->sender().listening_urls();
+  return shared_->sender().listening_urls();
 }
 
 bool Transmitter::set_caps(const GstCaps* caps) {
@@ -75,7 +78,7 @@ Result<void> Transmitter::adopt(const GstCaps* caps) {
     return detail::fail(Errc::malformed, "these caps are incomplete: {}",
                         Ref<gchar>(gst_caps_to_string(caps)).get());
   }
-  if (name_.empty()) name_ = outlet_->claim_name(is_video ? "video" : "audio");
+  if (name_.empty()) name_ = shared_->claim_name(is_video ? "video" : "audio");
   return announce();
 }
 
@@ -84,12 +87,12 @@ Result<void> Transmitter::announce() {
   policy_ = choose_policy();
   const bool is_video = std::holds_alternative<VideoFormat>(format_);
   const std::uint32_t depth = is_video ? video_depth(settings_) : settings_.depth;
-  auto stream = outlet_->sender().add_stream(
+  auto stream = shared_->sender().add_stream(
       {.name = name_, .format = format_, .slow_receiver = policy_, .depth = depth});
   FRAMEWIRE_TRY(stream);
   latest_.begin(stream->id());
   stream_ = *std::move(stream);
-  if (policy_ == SlowReceiver::drop) std::ignore = outlet_->sender().wait_connected(kHeadStart);
+  if (policy_ == SlowReceiver::drop) std::ignore = shared_->sender().wait_connected(kHeadStart);
   return {};
 }
 
@@ -143,7 +146,7 @@ Timestamp Transmitter::timestamp_of(const GstBuffer* buffer) {
                                                            buffer->pts, &running_time)
                         : 0;
   if (sign == 0 && next_timestamp_) return *next_timestamp_;
-  return outlet_->origin_of(element_) + sign * Duration(running_time);
+  return shared_->origin_of(element_) + sign * Duration(running_time);
 }
 
 GstFlowReturn Transmitter::send(Payload payload, Timestamp timestamp, Duration duration) {
@@ -191,8 +194,8 @@ GstFlowReturn Transmitter::persist(Errc try_again, Attempt attempt) {
 }
 
 Result<void> Transmitter::watch_receiver() {
-  while (const auto warning = outlet_->take_warning()) post_warning(element_, *warning);
-  const auto connected = outlet_->sender().wait_connected({});
+  while (const auto warning = shared_->take_warning()) post_warning(element_, *warning);
+  const auto connected = shared_->sender().wait_connected({});
   if (connected) {
     absence_.end();
     absence_reported_ = false;

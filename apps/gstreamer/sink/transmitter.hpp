@@ -10,7 +10,7 @@
 #include "base/pinned.hpp"
 #include "common/absence.hpp"
 #include "common/statistics.hpp"
-#include "sink/outlet.hpp"
+#include "sink/shared_sender.hpp"
 
 namespace framewire::gst {
 
@@ -19,22 +19,24 @@ inline std::uint32_t video_depth(const Settings& settings) {
   return settings.depth != 0 ? settings.depth : 8;
 }
 
-/// What a sink does between its start and its stop. All calls but statistics() come from the
-/// streaming thread, and post their own errors.
+/// What a sink does between its start and its stop. All calls but statistics() and stop() come from
+/// the streaming thread, and post their own errors.
 class Transmitter : detail::Pinned {
  public:
   /// A call that waits gives way to the base class while `unlocked` is set.
   static Result<std::unique_ptr<Transmitter>> start(GstBaseSink* sink, const Settings& settings,
                                                     const std::atomic<bool>& unlocked);
   Transmitter(GstBaseSink* sink, Settings settings, const std::atomic<bool>& unlocked,
-              Share<Outlet> outlet);
-  ~Transmitter();
+              Share<SharedSender> shared);
 
   bool set_caps(const GstCaps* caps);
   GstFlowReturn render(GstBuffer* buffer);
   /// Waits until the receivers have everything, or, if it drops, have stalled; and ends the stream.
   /// A later buffer begins another.
   GstFlowReturn finish();
+
+  /// Leaves the connection. The last sink to do so closes it, and warns of what that gave up.
+  void stop();
 
   [[nodiscard]] Statistics statistics() const;
   [[nodiscard]] std::vector<std::string> listening_urls() const;
@@ -55,7 +57,7 @@ class Transmitter : detail::Pinned {
   GstElement* element_;
   const Settings settings_;
   const std::atomic<bool>& unlocked_;
-  Share<Outlet> outlet_;
+  Share<SharedSender> shared_;
   Absence absence_;
   bool absence_reported_ = false;
 

@@ -41,12 +41,12 @@ std::unique_ptr<Player> replace_player(SourceState& state, std::unique_ptr<Playe
 gboolean start_source(GstBaseSrc* source) {
   SourceState& state = source_state(source);
   const Settings settings = state.properties.settings();
-  auto inlet = Share<Inlet>::join(settings);
-  if (!inlet) {
-    post_error(GST_ELEMENT(source), inlet.error());
+  auto receiver = Share<SharedReceiver>::join(settings);
+  if (!receiver) {
+    post_error(GST_ELEMENT(source), receiver.error());
     return FALSE;
   }
-  replace_player(state, std::make_unique<Player>(source, settings, *std::move(inlet)));
+  replace_player(state, std::make_unique<Player>(source, settings, *std::move(receiver)));
   state.properties.watch([&state] { return state.player->statistics(); });
   return TRUE;
 }

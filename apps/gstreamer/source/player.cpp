@@ -18,19 +18,18 @@ constexpr Duration kReportMismatchAfter = 2s;
 /// Time for the rest of a sender's streams to follow its first.
 constexpr Duration kStandAsideAfter = 1s;
 
-Appetite appetite_of(GstBaseSrc* source) {
+MediaKinds kinds_wanted_by(GstBaseSrc* source) {
   const Ref<GstCaps> wanted(gst_pad_peer_query_caps(GST_BASE_SRC_PAD(source), nullptr));
   // By kind alone: a stream that then does not fit is an error that says why.
-  Appetite appetite{.video = false, .audio = false};
+  MediaKinds kinds{.video = false, .audio = false};
   for (guint index = 0; index < gst_caps_get_size(wanted.get()); ++index) {
     const GstStructure* structure = gst_caps_get_structure(wanted.get(), index);
-    if (gst_structure_has_name(structure, "video/x-raw")) appetite.video = true;
-    if (gst_structure_has_name(structure, "audio/x-raw")) appetite.audio = true;
+    if (gst_structure_has_name(structure, "video/x-raw")) kinds.video = true;
+    if (gst_structure_has_name(structure, "audio/x-raw")) kinds.audio = true;
   }
-  return appetite.video || appetite.audio ? appetite : Appetite();
+  return kinds.video || kinds.audio ? kinds : MediaKinds();
 }
 
-/// Only to tell pipelines apart.
 const void* pipeline_of(GstElement* element) {
   GstObject* top = GST_OBJECT(element);
   Ref<GstObject> held;
@@ -49,18 +48,21 @@ Duration running_time_at(GstElement* element, Instant moment) {
 
 }  // namespace
 
-Player::Player(GstBaseSrc* source, const Settings& settings, Share<Inlet> inlet)
+Player::Player(GstBaseSrc* source, const Settings& settings, Share<SharedReceiver> receiver)
     : source_(source),
       element_(GST_ELEMENT(source)),
-      inlet_(std::move(inlet)),
-      inbox_{settings, appetite_of(source)},
-      timeline_(inlet_->anchors(), settings.latency, settings.resync),
+      receiver_(std::move(receiver)),
+      subscription_{settings, kinds_wanted_by(source), pipeline_of(element_)},
+      timeline_key_(fmt::format("{}", static_cast<const void*>(source))),
       absence_(settings.timeout),
       gap_filler_(source) {
-  inlet_->add(inbox_);
+  receiver_->add(subscription_);
 }
 
-Player::~Player() { inlet_->remove(inbox_); }
+Player::~Player() {
+  if (timeline_ != nullptr) timeline_->forget(timeline_key_);
+  receiver_->remove(subscription_);
+}
 
 std::optional<Duration> Player::capacity() const {
   const Duration capacity = capacity_;
@@ -70,49 +72,59 @@ std::optional<Duration> Player::capacity() const {
 GstFlowReturn Player::create(GstBuffer** buffer) {
   absence_.end();
   for (;;) {
-    auto taken = inlet_->take(inbox_, kWatchInterval);
-    while (const auto text = inlet_->groundwork().warnings->take()) post_warning(element_, *text);
-    if (auto* letter = std::get_if<Letter>(&taken)) return play(std::move(*letter), buffer);
-    switch (std::get<Lull>(taken)) {
-      case Lull::interrupted: return GST_FLOW_FLUSHING;
-      case Lull::ended: return finish();
-      case Lull::quiet: absence_.end(); break;
-      case Lull::no_stream:
+    auto taken = receiver_->take(subscription_, kWatchInterval);
+    while (const auto text = receiver_->setup().warnings->take()) post_warning(element_, *text);
+    if (auto* queued = std::get_if<QueuedPayload>(&taken)) return play(std::move(*queued), buffer);
+    switch (std::get<Idle>(taken)) {
+      case Idle::interrupted: return GST_FLOW_FLUSHING;
+      case Idle::ended: return finish();
+      case Idle::quiet: absence_.end(); break;
+      case Idle::no_stream:
         if (const auto fine = wait_for_stream(); !fine) return post_error(element_, fine.error());
     }
   }
 }
 
-GstFlowReturn Player::play(Letter letter, GstBuffer** buffer) {
-  const StreamInfo& stream = *letter.arrival.stream;
+GstFlowReturn Player::play(QueuedPayload queued, GstBuffer** buffer) {
+  const StreamInfo& stream = *queued.arrival.stream;
   if (std::exchange(stream_, stream.id) != stream.id) latest_.begin(stream.id);
-  if (letter.gap) report(*letter.gap);
-  const Duration arrived = running_time_at(element_, letter.landed);
+  if (queued.gap) report(*queued.gap);
+  const Duration arrived = running_time_at(element_, queued.landed);
   if (!maker_ || maker_->format() != stream.format) {
-    if (const GstFlowReturn flow = change_format(letter); flow != GST_FLOW_OK) return flow;
+    if (const GstFlowReturn flow = change_format(queued); flow != GST_FLOW_OK) return flow;
   }
-  const Duration duration = maker_->duration_of(letter.arrival.payload);
-  const Placement placement = timeline_.place({.stream = stream.id,
-                                               .origin = {stream.sender, pipeline_of(element_)},
-                                               .timestamp = letter.arrival.timestamp,
-                                               .duration = duration,
-                                               .arrived = arrived,
-                                               .after_gap = letter.gap.has_value(),
-                                               .held_up = letter.held_up});
-  auto made = make_buffer(letter);
+  const Duration duration = maker_->duration_of(queued.arrival.payload);
+  auto made = make_buffer(queued);
   if (!made) return post_error(element_, made.error());
   *buffer = made->release();
-  GST_BUFFER_PTS(*buffer) = static_cast<GstClockTime>(placement.running_time.count());
-  if (duration != Duration{}) {
-    GST_BUFFER_DURATION(*buffer) = static_cast<GstClockTime>(duration.count());
-  }
-  if (placement.discontinuous) GST_BUFFER_FLAG_SET(*buffer, GST_BUFFER_FLAG_DISCONT);
+  stamp(*buffer, queued, arrived, duration);
   return GST_FLOW_OK;
 }
 
-GstFlowReturn Player::change_format(const Letter& letter) {
-  const StreamInfo& stream = *letter.arrival.stream;
-  auto maker = BufferMaker::create(letter.arrival.stream);
+void Player::stamp(GstBuffer* buffer, const QueuedPayload& queued, Duration arrived,
+                   Duration duration) {
+  if (timeline_ == nullptr) timeline_ = &receiver_->timeline_of(subscription_);
+  const Placement placement = timeline_->place({.stream = timeline_key_,
+                                                .origin = queued.arrival.stream->lineage.origin,
+                                                .timestamp = queued.arrival.timestamp,
+                                                .length = duration,
+                                                .arrived = Instant(arrived),
+                                                .held_up = queued.held_up,
+                                                .after_loss = queued.gap.has_value()});
+  // Running time goes neither back nor below 0, even at a discontinuity.
+  last_time_ = std::max(last_time_, placement.time.time_since_epoch());
+  GST_BUFFER_PTS(buffer) = static_cast<GstClockTime>(last_time_.count());
+  if (duration != Duration{}) {
+    GST_BUFFER_DURATION(buffer) = static_cast<GstClockTime>(duration.count());
+  }
+  if (placement.discontinuity || queued.arrival.discontinuity || queued.gap) {
+    GST_BUFFER_FLAG_SET(buffer, GST_BUFFER_FLAG_DISCONT);
+  }
+}
+
+GstFlowReturn Player::change_format(const QueuedPayload& queued) {
+  const StreamInfo& stream = *queued.arrival.stream;
+  auto maker = BufferMaker::create(queued.arrival.stream);
   if (!maker) return post_error(element_, maker.error());
   maker_ = *std::move(maker);
   if (!gst_base_src_negotiate(source_)) {
@@ -130,7 +142,7 @@ GstFlowReturn Player::change_format(const Letter& letter) {
     return GST_FLOW_NOT_NEGOTIATED;
   }
   const auto* video = std::get_if<VideoFormat>(&stream.format);
-  const Duration capacity = video != nullptr ? frame_offset(video->rate, letter.depth) : Duration{};
+  const Duration capacity = video != nullptr ? frame_offset(video->rate, queued.depth) : Duration{};
   if (capacity_.exchange(capacity) != capacity) {
     gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
   }
@@ -138,10 +150,10 @@ GstFlowReturn Player::change_format(const Letter& letter) {
 }
 
 // An encoder may keep more frames than the stream has slots, and give none back until it gets more.
-Result<Ref<GstBuffer>> Player::make_buffer(Letter& letter) {
-  Payload& payload = letter.arrival.payload;
-  if (maker_->can_wrap(takes_video_meta_) && inbox_.lent() + kReservedSlots < letter.depth) {
-    return maker_->wrap(std::move(payload), inbox_.token);
+Result<Ref<GstBuffer>> Player::make_buffer(QueuedPayload& queued) {
+  Payload& payload = queued.arrival.payload;
+  if (maker_->can_wrap(takes_video_meta_) && subscription_.lent() + kReservedSlots < queued.depth) {
+    return maker_->wrap(std::move(payload), subscription_.token);
   }
   latest_.count_copy(payload.size_bytes());
   return maker_->copy(payload);
@@ -172,13 +184,13 @@ void Player::report(const Gap& gap) {
 }
 
 Result<void> Player::wait_for_stream() {
-  if (!stream_ && inlet_->has_dealt()) stand_aside();
+  if (!stream_ && receiver_->has_assigned()) stand_aside();
   const bool overdue = absence_.note() > kReportMismatchAfter;
-  if (overdue && !stream_ && !mismatch_reported_ && !inlet_->declined().empty()) {
+  if (overdue && !stream_ && !mismatch_reported_ && !receiver_->declined().empty()) {
     mismatch_reported_ = true;
-    post_warning(element_, "still without " + describe_wish());
+    post_warning(element_, "still without " + describe_wanted());
   }
-  return absence_.check(describe_wish());
+  return absence_.check(describe_wanted());
 }
 
 // The gap stays behind the present, where a stream that comes after all will begin.
@@ -186,28 +198,30 @@ void Player::stand_aside() {
   if (!left_out_since_) left_out_since_ = now();
   if (now() - *left_out_since_ < kStandAsideAfter) return;
   if (!std::exchange(mismatch_reported_, true)) {
-    post_warning(element_, "still without " + describe_wish());
+    post_warning(element_, "still without " + describe_wanted());
   }
-  gap_filler_.fill_until(running_time_at(element_, now() - inbox_.settings.latency));
+  gap_filler_.fill_until(running_time_at(element_, now() - subscription_.settings.latency));
 }
 
 // One silent source among others only means that a clip has no sound, say.
 GstFlowReturn Player::finish() {
   if (stream_) return GST_FLOW_EOS;
-  const std::string text = "the sender finished without " + describe_wish();
-  if (!inlet_->has_dealt()) return post_error(element_, {Errc::disconnected, text});
+  const std::string text = "the sender finished without " + describe_wanted();
+  if (!receiver_->has_assigned()) return post_error(element_, {Errc::disconnected, text});
   post_warning(element_, text);
   gap_filler_.fill_until({});
   return GST_FLOW_EOS;
 }
 
-std::string Player::describe_wish() const {
+std::string Player::describe_wanted() const {
   std::string text = "a stream";
-  if (!inbox_.appetite.audio) text = "a video stream";
-  if (!inbox_.appetite.video) text = "an audio stream";
-  const std::string& name = inbox_.settings.stream_name;
+  if (!subscription_.kinds.audio) text = "a video stream";
+  if (!subscription_.kinds.video) text = "an audio stream";
+  const std::string& name = subscription_.settings.stream_name;
   if (!name.empty()) text += fmt::format(" named \"{}\"", detail::printable(name));
-  const std::string declined = inlet_->declined();
+  const std::string& source = subscription_.settings.source_name;
+  if (!source.empty()) text += fmt::format(" from \"{}\"", detail::printable(source));
+  const std::string declined = receiver_->declined();
   return declined.empty() ? text : text + "; on offer: " + declined;
 }
 

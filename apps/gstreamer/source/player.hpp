@@ -9,7 +9,7 @@
 #include "common/absence.hpp"
 #include "common/statistics.hpp"
 #include "source/gap_filler.hpp"
-#include "source/inlet.hpp"
+#include "source/shared_receiver.hpp"
 #include "source/to_buffer.hpp"
 
 namespace framewire::gst {
@@ -17,13 +17,13 @@ namespace framewire::gst {
 /// What a source does between its start and its stop. It posts its own errors.
 class Player : detail::Pinned {
  public:
-  Player(GstBaseSrc* source, const Settings& settings, Share<Inlet> inlet);
+  Player(GstBaseSrc* source, const Settings& settings, Share<SharedReceiver> receiver);
   ~Player();
 
   // From any thread.
-  Result<std::vector<std::string>> listen() { return inlet_->listen(); }
-  void set_interrupted(bool interrupted) { inlet_->set_interrupted(inbox_, interrupted); }
-  [[nodiscard]] Statistics statistics() const { return latest_.statistics(inlet_->status()); }
+  Result<std::vector<std::string>> listen() { return receiver_->listen(); }
+  void set_interrupted(bool interrupted) { receiver_->set_interrupted(subscription_, interrupted); }
+  [[nodiscard]] Statistics statistics() const { return latest_.statistics(receiver_->status()); }
   /// For how long payloads can wait here, if that is known.
   [[nodiscard]] std::optional<Duration> capacity() const;
 
@@ -34,25 +34,28 @@ class Player : detail::Pinned {
   void note_allocation(GstQuery* query);
 
  private:
-  GstFlowReturn play(Letter letter, GstBuffer** buffer);
-  GstFlowReturn change_format(const Letter& letter);
-  Result<Ref<GstBuffer>> make_buffer(Letter& letter);
+  GstFlowReturn play(QueuedPayload queued, GstBuffer** buffer);
+  void stamp(GstBuffer* buffer, const QueuedPayload& queued, Duration arrived, Duration duration);
+  GstFlowReturn change_format(const QueuedPayload& queued);
+  Result<Ref<GstBuffer>> make_buffer(QueuedPayload& queued);
   void report(const Gap& gap);
   Result<void> wait_for_stream();
   void stand_aside();
   GstFlowReturn finish();
-  [[nodiscard]] std::string describe_wish() const;
+  [[nodiscard]] std::string describe_wanted() const;
 
   GstBaseSrc* source_;
   GstElement* element_;
-  Share<Inlet> inlet_;
-  Inbox inbox_;
-  Timeline timeline_;
+  Share<SharedReceiver> receiver_;
+  Subscription subscription_;
+  const std::string timeline_key_;
   Absence absence_;
   GapFiller gap_filler_;
   LatestStream latest_;
   std::atomic<Duration> capacity_{};
 
+  PipelineTimeline* timeline_ = nullptr;
+  Duration last_time_{};
   std::optional<StreamId> stream_;
   std::optional<BufferMaker> maker_;
   bool takes_video_meta_ = false;

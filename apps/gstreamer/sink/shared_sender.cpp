@@ -1,4 +1,4 @@
-#include "sink/outlet.hpp"
+#include "sink/shared_sender.hpp"
 
 #include <utility>
 
@@ -7,39 +7,39 @@
 
 namespace framewire::gst {
 
-Result<std::shared_ptr<Outlet>> Outlet::open(Groundwork groundwork) {
-  const Destination destination(groundwork.settings.url, groundwork.settings.redundant_url);
-  auto sender =
-      Sender::open(groundwork.engine, {.to = {destination}, .connection = groundwork.connection});
+Result<std::shared_ptr<SharedSender>> SharedSender::open(Setup setup) {
+  setup.connection.name = setup.settings.source_name;
+  const Destination destination(setup.settings.url, setup.settings.redundant_url);
+  auto sender = Sender::open(setup.engine, {.to = {destination}, .connection = setup.connection});
   FRAMEWIRE_TRY(sender);
-  return std::make_shared<Outlet>(std::move(groundwork), *std::move(sender));
+  return std::make_shared<SharedSender>(std::move(setup), *std::move(sender));
 }
 
-Outlet::Outlet(Groundwork groundwork, Sender sender)
-    : groundwork_(std::move(groundwork)), sender_(std::move(sender)) {}
+SharedSender::SharedSender(Setup setup, Sender sender)
+    : setup_(std::move(setup)), sender_(std::move(sender)) {}
 
-std::string Outlet::claim_name(const std::string& kind) {
+std::string SharedSender::claim_name(const std::string& kind) {
   const std::lock_guard lock(mutex_);
   std::string name = kind;
   for (int number = 2; !names_.insert(name).second; ++number) name = kind + std::to_string(number);
   return name;
 }
 
-Result<void> Outlet::claim_exactly(const std::string& name) {
+Result<void> SharedSender::claim_exactly(const std::string& name) {
   const std::lock_guard lock(mutex_);
   if (names_.insert(name).second) return {};
   return detail::fail(Errc::invalid_argument, "another sink at {} has the stream-name \"{}\"",
-                      detail::printable(groundwork_.settings.url), detail::printable(name));
+                      detail::printable(setup_.settings.url), detail::printable(name));
 }
 
-void Outlet::release_name(const std::string& name) {
+void SharedSender::release_name(const std::string& name) {
   const std::lock_guard lock(mutex_);
   names_.erase(name);
 }
 
 // The epoch is kept, so that timestamps are as evenly spaced as the pipeline's. It moves only when
 // a clock such as a sound card's has drifted, however long this thread is held up between readings.
-Timestamp Outlet::origin_of(GstElement* element) {
+Timestamp SharedSender::origin_of(GstElement* element) {
   constexpr Duration kMostDrift = std::chrono::milliseconds(20);
   const Ref<GstClock> clock(gst_element_get_clock(element));
   const Timestamp before = Clock().now();
@@ -55,7 +55,7 @@ Timestamp Outlet::origin_of(GstElement* element) {
   return epoch + base_time;
 }
 
-std::optional<std::string> Outlet::take_warning() {
+std::optional<std::string> SharedSender::take_warning() {
   while (const auto event = sender_.next()) {
     const auto* declined = std::get_if<StreamDeclined>(&*event);
     if (declined == nullptr) continue;
@@ -65,7 +65,7 @@ std::optional<std::string> Outlet::take_warning() {
           fmt::format("a receiver declines the stream \"{}\": {}", stream.name, declined->reason));
     }
   }
-  return groundwork_.warnings->take();
+  return setup_.warnings->take();
 }
 
 }  // namespace framewire::gst

@@ -2,6 +2,7 @@
 
 #include <gst/gst.h>
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -14,14 +15,21 @@
 
 namespace framewire::gst {
 
-/// The sender that the sinks with one URL share. Safe to call from any thread.
-class Outlet {
+/// The sender that the sinks with one URL and source name share. Safe to call from any thread.
+class SharedSender {
  public:
-  static Result<std::shared_ptr<Outlet>> open(Groundwork groundwork);
-  Outlet(Groundwork groundwork, Sender sender);
+  static std::string key_of(const Settings& settings) {
+    return settings.url + '\0' + settings.source_name;
+  }
+  static Result<std::shared_ptr<SharedSender>> open(Setup setup);
+  SharedSender(Setup setup, Sender sender);
 
-  [[nodiscard]] const Groundwork& groundwork() const { return groundwork_; }
+  [[nodiscard]] const Setup& setup() const { return setup_; }
   [[nodiscard]] Sender& sender() { return sender_; }
+
+  void close() { given_up_ = sender_.close(); }
+  /// How many payloads close() could not deliver.
+  [[nodiscard]] std::uint64_t given_up() const { return given_up_; }
 
   /// Reserves the first free one of "audio", "audio2" and so on.
   std::string claim_name(const std::string& kind);
@@ -36,8 +44,9 @@ class Outlet {
   std::optional<std::string> take_warning();
 
  private:
-  Groundwork groundwork_;
+  Setup setup_;
   Sender sender_;
+  std::atomic<std::uint64_t> given_up_ = 0;
   std::mutex mutex_;
   std::set<std::string> names_;
   /// When each pipeline clock read 0. The clocks are only told apart, never used through this.
