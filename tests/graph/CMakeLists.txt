@@ -1,5 +1,5 @@
 framewire_test(graph_test
-  SOURCES check_test.cpp processors_test.cpp runtime_test.cpp signals_test.cpp
+  SOURCES check_test.cpp failover_test.cpp processors_test.cpp runtime_test.cpp signals_test.cpp
   LIBRARIES framewire-graph)
 target_include_directories(graph_test PRIVATE ${PROJECT_SOURCE_DIR}/sdk/graph/src)
 

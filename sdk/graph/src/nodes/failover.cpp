@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "framewire/frame_time.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "framewire/timeline.hpp"
 #include "nodes/failover_choice.hpp"
 #include "nodes/presence.hpp"
 
@@ -14,9 +15,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An input's health is that of its lead track: its first video, or without one its first track.
-/// An output track carries on across a switch if the two sources keep the same time; otherwise it
-/// ends and starts anew, as a track's timestamps form one timeline.
+/// An input's health is that of its lead track: its first video, or if it has had none its first
+/// track. The output tracks carry on across a switch if the two sources keep the same time;
+/// otherwise all of them end and start anew together, as a track's timestamps form one timeline.
 class FailoverNode final : public graph::Node {
  public:
   explicit FailoverNode(graph::FailoverOptions options)
@@ -41,10 +42,12 @@ class FailoverNode final : public graph::Node {
     const bool leads = source.lead() == track->id;
     if (change == graph::TrackChange::ended) {
       source.tracks.erase(track->id);
+      source.has_had_video &= !source.tracks.empty();
       if (!leads && input == choice_.active() && choice_.is_healthy(input, clock()))
         end(track->name);
     } else {
       source.tracks[track->id] = track;
+      source.has_had_video |= std::holds_alternative<VideoFormat>(track->format);
     }
     // Consumers learn of the tracks before any frame, whichever input is there first.
     if (change == graph::TrackChange::added && (input == choice_.active() || !has_frames_)) {
@@ -71,7 +74,7 @@ class FailoverNode final : public graph::Node {
     if (input != choice_.active()) return {};
     on_air_ = input;
     const Instant start = now();
-    pass(frame, start);
+    pass(input, frame, start);
     held_up_ += now() - start;
     return {};
   }
@@ -86,20 +89,31 @@ class FailoverNode final : public graph::Node {
   struct Source {
     std::map<graph::TrackId, graph::TrackRef> tracks;
     bool stalled = false;
+    bool has_had_video = false;  // Since it last had no track at all.
+
+    [[nodiscard]] const graph::Track* named(const std::string& name) const {
+      for (const auto& [id, track] : tracks) {
+        if (track->name == name) return track.get();
+      }
+      return nullptr;
+    }
 
     [[nodiscard]] std::optional<graph::TrackId> lead() const {
       for (const auto& [id, track] : tracks) {
         if (std::holds_alternative<VideoFormat>(track->format)) return id;
       }
-      return tracks.empty() ? std::nullopt : std::optional(tracks.begin()->first);
+      if (tracks.empty() || has_had_video) return std::nullopt;
+      return tracks.begin()->first;
     }
   };
 
   struct Output {
     graph::TrackRef track;
-    graph::TrackRef source;  // Of the last frame, as are the next two.
+    graph::TrackRef source{};  // Of the last frame, as are the next two.
     Timestamp timestamp{};
-    Instant passed_at{};
+    Duration lateness{};
+    bool is_after_switch = false;  // Its input has had no frame on air yet.
+    bool is_anew = false;          // It follows a track on another clock, and has had no frame yet.
   };
 
   /// It stands still while a consumer holds the node up, when no input can be heard.
@@ -117,13 +131,12 @@ class FailoverNode final : public graph::Node {
                      reverts ? fmt::format("input {} is on air, as it is healthy again", input + 1)
                              : fmt::format("input {} is on air, as input {} has no frames",
                                            input + 1, before + 1));
-    const auto& tracks = sources_[input].tracks;
+    const Source& source = sources_[input];
     for (auto next = outputs_.begin(); next != outputs_.end();) {
       const std::string name = (next++)->first;
-      const auto named = [&](const auto& entry) { return entry.second->name == name; };
-      if (std::none_of(tracks.begin(), tracks.end(), named)) end(name);
+      if (source.named(name) == nullptr) end(name);
     }
-    for (const auto& [id, track] : tracks) output_for(*track);
+    for (const auto& [id, track] : source.tracks) output_for(*track).is_after_switch = true;
   }
 
   void stall_if_none_is_left() {
@@ -138,52 +151,78 @@ class FailoverNode final : public graph::Node {
     }
   }
 
+  /// An output's frames come from any input, so their numbers are no input's.
+  static graph::Track as_output(graph::Track track, graph::TrackId id = {}) {
+    track.id = id;
+    track.lineage.reset();
+    return track;
+  }
+
   Output& output_for(const graph::Track& track) {
     Output& output = outputs_[track.name];
-    if (!output.track) output.track = context_->add_track(track);
+    if (!output.track) output.track = context_->add_track(as_output(track));
     return output;
   }
 
   void end(const std::string& name) {
+    timeline_.forget(name);
     if (const auto ended = outputs_.extract(name)) context_->end_track(ended.mapped().track);
   }
 
-  void pass(const graph::Frame& frame, Instant time) {
+  void pass(graph::Input input, const graph::Frame& frame, Instant time) {
     Output& output = output_for(*frame.track);
-    if (output.source != frame.track && !follow(output, frame, time)) return;
+    if (output.source != frame.track && !follow(input, output, frame, time)) return;
     output.source = frame.track;
     output.timestamp = frame.timestamp;
-    output.passed_at = time;
+    // Each output is a clock of its own here: one stream may be delayed against another.
+    output.lateness = timeline_
+                          .place({.stream = output.track->name,
+                                  .origin = static_cast<std::uint64_t>(output.track->id),
+                                  .timestamp = frame.timestamp,
+                                  .arrived = time})
+                          .lateness;
     graph::Frame passed = frame.share();
     passed.track = output.track;
+    passed.discontinuity = std::exchange(output.is_anew, false);
+    // What an input lost while it was off air is not missing from the output.
+    if (std::exchange(output.is_after_switch, false)) passed.lost_before = 0;
     context_->emit_frame(passed);
   }
 
   /// Fits the output to a frame of another track. Returns false if its time has been on air.
-  bool follow(Output& output, const graph::Frame& frame, Instant time) {
-    graph::Track track = *frame.track;
+  bool follow(graph::Input input, Output& output, const graph::Frame& frame, Instant time) {
+    const graph::Track& track = *frame.track;
     const bool switches = output.source && output.source->id != track.id;
     const bool same_kind = track.format.index() == output.track->format.index();
     if (!same_kind || (switches && !keeps_time(output, frame.timestamp, time))) {
-      context_->end_track(output.track);
-      output.track = context_->add_track(std::move(track));
+      start_anew(sources_[input]);
       return true;
     }
     if (switches && frame.timestamp <= output.timestamp) return false;
-    track.id = output.track->id;
     if (switches || track.format != output.track->format ||
         track.attributes != output.track->attributes) {
-      output.track = context_->change_track(std::move(track));
+      output.track = context_->change_track(as_output(track, output.track->id));
     }
     return true;
   }
 
-  static bool keeps_time(const Output& output, Timestamp timestamp, Instant time) {
-    // In floating point, as a peer's timestamps may be anything.
-    using Seconds = std::chrono::duration<double>;
-    const Seconds step =
-        Seconds(timestamp.time_since_epoch()) - Seconds(output.timestamp.time_since_epoch());
-    return std::chrono::abs(step - Seconds(time - output.passed_at)) < 250ms;
+  [[nodiscard]] bool keeps_time(const Output& output, Timestamp timestamp, Instant time) const {
+    constexpr Duration kSameTimeWithin = 250ms;
+    const auto mapping = timeline_.mapping(output.track->name);
+    // After a source that has run ahead, all frames would count as having been on air.
+    return mapping && output.lateness > -kSameTimeWithin &&
+           mapping->agrees_with({timestamp, time}, kSameTimeWithin);
+  }
+
+  /// All end before any begins, so that consumers never see sound and picture on different clocks.
+  void start_anew(const Source& source) {
+    for (const auto& [name, output] : outputs_) context_->end_track(output.track);
+    for (auto& [name, output] : outputs_) {
+      const graph::Track* track = source.named(name);
+      output = {.track = context_->add_track(as_output(track != nullptr ? *track : *output.track)),
+                .is_after_switch = output.is_after_switch,
+                .is_anew = true};
+    }
   }
 
   graph::FailoverOptions options_;
@@ -191,6 +230,7 @@ class FailoverNode final : public graph::Node {
   FailoverChoice choice_;
   std::map<graph::Input, Source> sources_;
   std::map<std::string, Output> outputs_;
+  Timeline timeline_;  // Of the outputs.
   Duration held_up_{};
   bool has_frames_ = false;
   std::atomic<graph::Input> on_air_ = kNoInput;
