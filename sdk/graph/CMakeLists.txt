@@ -20,6 +20,7 @@ framewire_library(framewire-graph graph EXPORTS framewire.map SOURCES
   src/files/raw_writer.cpp
   src/files/reader.cpp
   src/files/recorded_stream.cpp
+  src/files/recording_timeline.cpp
   src/files/riff_writer.cpp
   src/json/parse.cpp
   src/json/problems.cpp

@@ -3,7 +3,9 @@
 #include <mutex>
 #include <vector>
 
+#include "base/text.hpp"
 #include "files/recorded_stream.hpp"
+#include "files/recording_timeline.hpp"
 #include "framewire/cdi_profile.hpp"
 
 namespace framewire::detail {
@@ -17,7 +19,10 @@ graph::Frame copy_of(const graph::Frame& frame) {
   const auto bytes = std::make_shared<std::vector<std::byte>>(frame.payload.size_bytes() +
                                                               AV_INPUT_BUFFER_PADDING_SIZE);
   const Segment segment(bytes->data(), frame.payload.copy_to(*bytes));
-  return {frame.track, Payload::wrap({&segment, 1}, bytes), frame.timestamp};
+  return {.track = frame.track,
+          .payload = Payload::wrap({&segment, 1}, bytes),
+          .timestamp = frame.timestamp,
+          .discontinuity = frame.discontinuity};
 }
 
 /// Whether frames of one format lose their size, rate or channels when they are stored as another.
@@ -32,38 +37,40 @@ bool is_reshaped(const Format& from, const Format& to) {
 }
 
 /// A container's streams are fixed by its header, so the first few frames are held back until the
-/// tracks and their starting time are known. A later track carries on the ended one of its name.
+/// tracks and their starting time are known. A later track carries on the ended one of its name,
+/// and is held back likewise, so that a restarted source begins with its earliest frame.
 class ContainerWriter final : public Writer {
  public:
   ContainerWriter(Container container, OutputFile& file, graph::Context& context)
       : container_(container), file_(file), context_(context), muxer_(file) {}
 
-  Result<void> on_track(const graph::TrackRef& track, TrackChange change) override {
-    if (change == TrackChange::added && !begun_) announced_[track->id] = track;
-    if (change == TrackChange::stalled || change == TrackChange::ended) FRAMEWIRE_TRY(begin());
+  Result<void> on_track(graph::Input input, const graph::TrackRef& track,
+                        TrackChange change) override {
+    if (change == TrackChange::added) unplaced_[track->id] = {track, input};
+    if (change == TrackChange::stalled || change == TrackChange::ended) FRAMEWIRE_TRY(release());
     if (change != TrackChange::ended) return {};
-    announced_.erase(track->id);
-    for (Slot& slot : slots_) {
-      if (slot.track->id == track->id) slot.vacant = true;
+    unplaced_.erase(track->id);
+    if (Slot* slot = slot_of(*track)) {
+      slot->vacant = true;
+      timeline_.end(slot->index);
     }
     return {};
   }
 
   Result<void> write(const graph::Frame& frame) override {
-    if (begun_) return store(frame);
+    if (!unplaced_.contains(frame.track->id)) return store(frame);
     held_.push_back(copy_of(frame));
     held_bytes_ += frame.payload.size_bytes();
-    const bool all_heard =
-        std::all_of(announced_.begin(), announced_.end(),
-                    [&](const auto& track) { return first_held(track.first) != nullptr; });
+    const bool all_heard = std::ranges::all_of(
+        unplaced_, [&](const auto& track) { return first_held(track.first) != nullptr; });
     // An AWS CDI peer announces nothing: each of its streams shows only with its first payload.
     const std::size_t least = frame.track->attributes.contains(cdi::kStreamIdAttribute) ? 48 : 3;
     const bool enough = held_.size() >= (all_heard ? least : 256) || held_bytes_ >= (128U << 20U);
-    return enough ? begin() : Result<void>();
+    return enough ? release() : Result<void>();
   }
 
   Result<void> finish() override {
-    FRAMEWIRE_TRY(begin());
+    FRAMEWIRE_TRY(release());
     return muxer_.finish();
   }
 
@@ -74,10 +81,16 @@ class ContainerWriter final : public Writer {
 
  private:
   struct Slot {
+    std::size_t index;
     RecordedStream stream;
     graph::TrackRef track;
     bool vacant = false;
-    std::uint64_t take = 0;  // Which of its source's starts it last recorded.
+    bool has_frames = false;
+  };
+
+  struct Unplaced {
+    graph::TrackRef track;
+    graph::Input input = 0;
   };
 
   [[nodiscard]] const graph::Frame* first_held(graph::TrackId track) const {
@@ -87,69 +100,122 @@ class ContainerWriter final : public Writer {
     return frame != held_.end() ? &*frame : nullptr;
   }
 
-  Result<void> begin() {
+  Slot* slot_of(const graph::Track& track) {
+    const auto slot =
+        std::ranges::find(slots_, track.id, [](const Slot& taken) { return taken.track->id; });
+    return slot != slots_.end() ? &*slot : nullptr;
+  }
+
+  Slot* vacancy_for(const graph::Track& track) {
+    const auto slot = std::ranges::find_if(slots_, [&](const Slot& old) {
+      return old.vacant && old.track->name == track.name &&
+             old.track->format.index() == track.format.index();
+    });
+    return slot != slots_.end() ? &*slot : nullptr;
+  }
+
+  [[nodiscard]] Instant end() const {
+    Instant end{};
+    for (const Slot& slot : slots_) end = std::max(end, slot.stream.end());
+    return end;
+  }
+
+  /// Gives the tracks of the frames that are held their places, and writes those frames.
+  Result<void> release() {
     if (held_.empty()) return {};
-    begun_ = true;
-    const Result<void> header = write_header();
+    const bool is_first = !std::exchange(begun_, true);
+    const Result<void> header = is_first ? write_header() : Result<void>();
     const std::vector<graph::Frame> held = std::exchange(held_, {});
+    held_bytes_ = 0;
     FRAMEWIRE_TRY(header);
+
+    std::vector<const graph::Frame*> by_time;
+    by_time.reserve(held.size());
+    for (const graph::Frame& frame : held) by_time.push_back(&frame);
+    std::ranges::stable_sort(by_time, {}, &graph::Frame::timestamp);
     // A file's own times are kept in NUT; everything else starts at zero.
-    const bool keeps_times =
-        container_ == Container::nut && held[0].track->attributes.contains(kTimeBaseAttribute);
-    origin_ = keeps_times ? Timestamp() : Timestamp::max();
-    for (const graph::Frame& frame : held) origin_ = std::min(origin_, frame.timestamp);
+    const bool keeps_times = is_first && container_ == Container::nut &&
+                             std::ranges::all_of(slots_, [](const Slot& slot) {
+                               return slot.track->attributes.contains(kTimeBaseAttribute);
+                             });
+    const Instant own_time(by_time.front()->timestamp.time_since_epoch());
+    const Instant start = keeps_times ? std::max(own_time, Instant()) : end();
+    for (const graph::Frame* frame : by_time) place(*frame, start);
     for (const graph::Frame& frame : held) FRAMEWIRE_TRY(store(frame));
     return {};
   }
 
   Result<void> write_header() {
     FRAMEWIRE_TRY(muxer_.open(container_));
-    for (const auto& [id, announced] : announced_) {
+    for (const auto& [id, announced] : unplaced_) {
       const graph::Frame* first = first_held(id);
-      const graph::TrackRef& track = first != nullptr ? first->track : announced;
+      const graph::TrackRef& track = first != nullptr ? first->track : announced.track;
       auto stream = RecordedStream::add(muxer_, container_, *track);
       FRAMEWIRE_TRY(stream);
-      slots_.push_back({std::move(*stream), track});
+      slots_.push_back({slots_.size(), std::move(*stream), track});
     }
-    return muxer_.write_header();
+    FRAMEWIRE_TRY(muxer_.write_header());
+    for (const Slot& slot : slots_)
+      longest_gap_ = std::min(longest_gap_, slot.stream.longest_gap());
+    return {};
+  }
+
+  /// Places a track by its earliest frame. Without a slot, its frames will be left out.
+  void place(const graph::Frame& frame, Instant start) {
+    const auto unplaced = unplaced_.extract(frame.track->id);
+    Slot* slot = slot_of(*frame.track);
+    if (slot == nullptr) slot = vacancy_for(*frame.track);
+    if (!unplaced || slot == nullptr) return;
+    // How far a source that keeps no time has got says nothing about when another one began.
+    const auto is_unpaced = [](const Slot& any) { return any.track->pace == graph::Pace::unpaced; };
+    if (!slot->has_frames && end() != Instant() && std::ranges::any_of(slots_, is_unpaced)) {
+      start = Instant();
+    }
+    const auto& before = slot->track->lineage;
+    const auto& lineage = frame.track->lineage;
+    timeline_.begin(slot->index, {.input = unplaced.mapped().input,
+                                  .lineage = lineage,
+                                  .timestamp = frame.timestamp,
+                                  .start = start,
+                                  .stream_end = slot->stream.end(),
+                                  .carries_on = before && lineage && !frame.discontinuity &&
+                                                lineage->is_same_stream(*before)});
+    note_format(*slot, frame.track);
+    slot->vacant = false;
+    slot->has_frames = true;
   }
 
   Result<void> store(const graph::Frame& frame) {
-    auto slot = std::find_if(slots_.begin(), slots_.end(),
-                             [&](const Slot& taken) { return taken.track->id == frame.track->id; });
-    if (slot == slots_.end()) slot = carry_on(frame);
-    if (slot == slots_.end()) {
+    Slot* slot = slot_of(*frame.track);
+    if (slot == nullptr) {
       leave_out(*frame.track);
       return {};
     }
-    if (slot->track != frame.track && is_reshaped(frame.track->format, slot->track->format) &&
-        is_reshaped(frame.track->format, slot->stream.format())) {
-      context_.report(LogLevel::info,
-                      fmt::format("stream \"{}\" is now {}; {} keeps its first format",
-                                  frame.track->name, to_string(frame.track->format), file_.name()));
-    }
-    slot->track = frame.track;
-    return slot->stream.write(frame, origin_);
+    note_format(*slot, frame.track);
+    shorten_gap(*slot, frame.timestamp);
+    return slot->stream.write(frame, timeline_.follow(slot->index, frame.timestamp));
   }
 
-  /// The first track of a restarted source moves the origin, so that it follows what is recorded.
-  /// The source's other tracks then keep their distance from it.
-  std::vector<Slot>::iterator carry_on(const graph::Frame& frame) {
-    const auto slot = std::find_if(slots_.begin(), slots_.end(), [&](const Slot& old) {
-      return old.vacant && old.track->name == frame.track->name &&
-             old.track->format.index() == frame.track->format.index();
-    });
-    if (slot == slots_.end()) return slot;
-    if (slot->take == take_) {
-      ++take_;
-      Duration end{};
-      for (const Slot& recorded : slots_) end = std::max(end, recorded.stream.end());
-      origin_ = Timestamp(
-          Duration(av_sat_sub64(frame.timestamp.time_since_epoch().count(), end.count())));
+  /// The second that remains is room for the source's other streams, which may resume earlier.
+  void shorten_gap(const Slot& slot, Timestamp timestamp) {
+    if (longest_gap_ == kForever) return;
+    const Instant time = timeline_.mapping(slot.index).local_time(timestamp);
+    if (time <= end() || time - end() <= longest_gap_) return;
+    context_.report(LogLevel::info,
+                    fmt::format("stream \"{}\" has a gap of {}, which is too long for {}; it is "
+                                "shortened to a second",
+                                slot.track->name, describe_duration(time - end()), file_.name()));
+    timeline_.move(slot.index, timestamp, end() + std::chrono::seconds(1));
+  }
+
+  void note_format(Slot& slot, const graph::TrackRef& track) {
+    if (slot.track != track && is_reshaped(track->format, slot.track->format) &&
+        is_reshaped(track->format, slot.stream.format())) {
+      context_.report(LogLevel::info,
+                      fmt::format("stream \"{}\" is now {}; {} keeps its first format", track->name,
+                                  to_string(track->format), file_.name()));
     }
-    slot->take = take_;
-    slot->vacant = false;
-    return slot;
+    slot.track = track;
   }
 
   void leave_out(const graph::Track& track) {
@@ -169,13 +235,13 @@ class ContainerWriter final : public Writer {
   Muxer muxer_;
 
   bool begun_ = false;
-  std::map<graph::TrackId, graph::TrackRef> announced_;
+  std::map<graph::TrackId, Unplaced> unplaced_;
   std::vector<graph::Frame> held_;
   std::uint64_t held_bytes_ = 0;
 
   std::vector<Slot> slots_;
-  Timestamp origin_{};
-  std::uint64_t take_ = 0;
+  RecordingTimeline timeline_;
+  Duration longest_gap_ = kForever;
 
   mutable std::mutex mutex_;
   std::map<std::string, graph::StreamCounts> left_out_;

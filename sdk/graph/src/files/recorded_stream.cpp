@@ -57,21 +57,26 @@ Result<RecordedStream> RecordedStream::add(Muxer& muxer, Container container,
   return recorded;
 }
 
-Duration RecordedStream::end() const noexcept {
-  return Duration(av_rescale_q(next_, stream_->time_base, kNanoseconds));
+Instant RecordedStream::end() const noexcept {
+  return Instant(Duration(av_rescale_q(next_, stream_->time_base, kNanoseconds)));
 }
 
-Result<void> RecordedStream::write(const graph::Frame& frame, Timestamp origin) {
+// QuickTime gives a picture's duration 31 bits, and a gap in the sound takes as much room as sound.
+Duration RecordedStream::longest_gap() const noexcept {
+  if (container_ != Container::mov) return kForever;
+  if (std::holds_alternative<AudioFormat>(format())) return std::chrono::minutes(10);
+  return Duration(av_rescale_q(INT_MAX / 2, stream_->time_base, kNanoseconds));
+}
+
+Result<void> RecordedStream::write(const graph::Frame& frame, const ClockMapping& to_file) {
   const auto encoded = encoder_.encode(frame);
   FRAMEWIRE_TRY(encoded);
   if (encoded->packet->size == 0) return {};
   // A peer's timestamps may be anything.
   constexpr std::int64_t kFarthest = std::int64_t{1} << 60;
-  const std::int64_t since_origin =
-      std::clamp(av_sat_sub64(encoded->timestamp.time_since_epoch().count(),
-                              origin.time_since_epoch().count()),
-                 -kFarthest, kFarthest);
-  const std::int64_t time = place(av_rescale_q(since_origin, kNanoseconds, stream_->time_base));
+  const std::int64_t stated = std::clamp<std::int64_t>(
+      to_file.local_time(encoded->timestamp).time_since_epoch().count(), -kFarthest, kFarthest);
+  const std::int64_t time = place(av_rescale_q(stated, kNanoseconds, stream_->time_base));
   if (container_ == Container::mov && std::holds_alternative<AudioFormat>(format())) {
     FRAMEWIRE_TRY(fill_with_silence(time));
     return write_at(*encoded->packet, next_);
@@ -98,7 +103,7 @@ std::int64_t RecordedStream::place(std::int64_t stated) const {
 Result<void> RecordedStream::fill_with_silence(std::int64_t until) {
   const AVCodecParameters& audio = *stream_->codecpar;
   const std::int64_t second = av_rescale_q(1, {1, 1}, stream_->time_base);
-  if (until - next_ < second / 100 || until - next_ > 600 * second) return {};
+  if (until - next_ < second / 100) return {};
   constexpr std::int64_t kSamplesAtOnce = 4800;
   std::vector<std::uint8_t> silence(static_cast<std::size_t>(kSamplesAtOnce * audio.block_align));
   const PacketPtr packet(allocated(av_packet_alloc()));

@@ -4,6 +4,7 @@
 
 #include "files/encoder.hpp"
 #include "files/muxer.hpp"
+#include "framewire/timeline.hpp"
 
 namespace framewire::detail {
 
@@ -14,10 +15,11 @@ class RecordedStream {
 
   [[nodiscard]] const Format& format() const noexcept { return encoder_.format(); }
   /// Where its last frame ends, on the file's timeline.
-  [[nodiscard]] Duration end() const noexcept;
+  [[nodiscard]] Instant end() const noexcept;
+  /// The longest time without a frame that the container can hold for it.
+  [[nodiscard]] Duration longest_gap() const noexcept;
 
-  /// `origin` is the timestamp at which the file's timeline starts.
-  Result<void> write(const graph::Frame& frame, Timestamp origin);
+  Result<void> write(const graph::Frame& frame, const ClockMapping& to_file);
 
  private:
   RecordedStream(Muxer& muxer, Container container, Encoder encoder)

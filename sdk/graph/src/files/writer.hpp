@@ -12,7 +12,8 @@ class Writer {
  public:
   virtual ~Writer() = default;
 
-  virtual Result<void> on_track(const graph::TrackRef& /*track*/, graph::TrackChange /*change*/) {
+  virtual Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& /*track*/,
+                                graph::TrackChange /*change*/) {
     return {};
   }
   virtual Result<void> write(const graph::Frame& frame) = 0;

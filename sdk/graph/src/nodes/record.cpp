@@ -83,12 +83,12 @@ class RecordNode final : public graph::Node {
     return {};
   }
 
-  Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
+  Result<void> on_track(graph::Input input, const graph::TrackRef& track,
                         graph::TrackChange change) override {
     if (change == graph::TrackChange::added) choose(*track);
     if (!takes(*track)) return {};
     if (change == graph::TrackChange::ended) chosen_.reset();
-    return writer_->on_track(track, change);
+    return writer_->on_track(input, track, change);
   }
 
   Result<void> on_frame(graph::Input /*input*/, const graph::Frame& frame) override {
