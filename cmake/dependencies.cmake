@@ -6,6 +6,7 @@
 find_package(Threads REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(PkgConfig QUIET)
+find_path(FRAMEWIRE_RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
 find_path(FRAMEWIRE_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 # A parent project may have brought its own.
 if(NOT TARGET fmt::fmt)

@@ -53,6 +53,7 @@ if(FRAMEWIRE_WITH_GRAPHS)
   if(FRAMEWIRE_BUILD_APPS)
     add_subdirectory(e2e)
     add_subdirectory(monitor)
+    add_subdirectory(text_files)
   endif()
 endif()
 

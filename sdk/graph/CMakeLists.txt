@@ -22,11 +22,9 @@ framewire_library(framewire-graph graph EXPORTS framewire.map SOURCES
   src/files/recorded_stream.cpp
   src/files/recording_timeline.cpp
   src/files/riff_writer.cpp
-  src/json/parse.cpp
+  src/json/document.cpp
   src/json/problems.cpp
   src/json/schema.cpp
-  src/json/source_text.cpp
-  src/json/value.cpp
   src/nodes/ancillary.cpp
   src/nodes/bars.cpp
   src/nodes/convert.cpp
@@ -71,7 +69,8 @@ target_include_directories(framewire-graph PRIVATE src)
 target_link_libraries(framewire-graph PUBLIC framewire
                       PRIVATE framewire-av framewire_support PkgConfig::FRAMEWIRE_FFMPEG
                               nlohmann_json::nlohmann_json Threads::Threads)
-target_include_directories(framewire-graph SYSTEM PRIVATE ${FRAMEWIRE_VALIJSON_INCLUDE_DIR})
+target_include_directories(framewire-graph SYSTEM PRIVATE ${FRAMEWIRE_RAPIDJSON_INCLUDE_DIR}
+                                                          ${FRAMEWIRE_VALIJSON_INCLUDE_DIR})
 # Without exceptions valijson aborts on a bad schema. Full optimisation only doubles its build time.
 set_source_files_properties(src/json/schema.cpp PROPERTIES
                             COMPILE_DEFINITIONS VALIJSON_USE_EXCEPTIONS=1 COMPILE_OPTIONS -Og)

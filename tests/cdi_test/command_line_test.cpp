@@ -51,7 +51,7 @@ TEST(CdiTestCommandLine, AWrongOrMissingValueNamesItsFlag) {
       {kRawReceiver + "-S -psz 8 -fw /nonexistent/a", "--file_write: cannot create"},
       {kRawReceiver + "-core 99999 -S -psz 8", "--core: "},
       {kRawReceiver + "-S -psz 8 -l /nonexistent/a", "--log: cannot create"},
-      {"@/nonexistent", "@FILE: cannot open '/nonexistent'"},
+      {"@/nonexistent", "@FILE: cannot read '/nonexistent'"},
       {"@a -X", "an @FILE is the only argument"},
   };
   for (const auto& [line, words] : cases) EXPECT_TRUE(Program(line).ends_with(1, words)) << line;

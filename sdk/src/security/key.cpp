@@ -9,6 +9,7 @@
 #include "base/descriptor.hpp"
 #include "base/errors.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "security/secret.hpp"
 
 namespace framewire {
@@ -22,14 +23,13 @@ constexpr std::size_t kMaxKeyFileBytes = 4096;
 
 /// Text that holds a key, and that is wiped like one. It never outgrows its first allocation.
 struct SecretText {
-  SecretText() { text.reserve(kMaxKeyFileBytes + 1); }
+  SecretText() { text.reserve(2 * kMaxKeyFileBytes); }
   ~SecretText() { OPENSSL_cleanse(text.data(), text.size()); }
 
   std::string text;
 };
 
-/// Keeps the visible ASCII outside # comments, in lower case. That also takes care of byte order
-/// marks, UTF-16 and line ends.
+/// Keeps the visible ASCII outside # comments, in lower case.
 void keep_significant(std::string_view text, std::string& kept) {
   bool in_comment = false;
   for (const char letter : text) {
@@ -55,8 +55,10 @@ Result<Key> Key::parse(std::string_view text) {
   if (text.size() > kMaxKeyFileBytes) {
     return fail(Errc::malformed, "it is no key: it has more than {} bytes", kMaxKeyFileBytes);
   }
+  SecretText decoded;
+  FRAMEWIRE_TRY(detail::decode_text(text, decoded.text));
   SecretText significant;
-  keep_significant(text, significant.text);
+  keep_significant(decoded.text, significant.text);
   std::string_view rest = significant.text;
   if (!rest.starts_with(kKeyLabel)) {
     return fail(Errc::malformed,
@@ -86,18 +88,9 @@ Result<Key> Key::parse(std::string_view text) {
 
 Result<Key> Key::load(const std::string& path) {
   const std::string action = fmt::format("cannot read key file {}", detail::printable(path));
-  const detail::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return detail::system_error(action, errno);
   SecretText content;
-  content.text.resize(kMaxKeyFileBytes + 1);
-  std::size_t size = 0;
-  while (size < content.text.size()) {
-    const ssize_t count = ::read(file.get(), &content.text[size], content.text.size() - size);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) return detail::system_error(action, errno);
-    if (count > 0) size += static_cast<std::size_t>(count);
-  }
-  auto key = parse(std::string_view(content.text).substr(0, size));
+  FRAMEWIRE_TRY(detail::read_up_to(path, kMaxKeyFileBytes, action, content.text));
+  auto key = parse(content.text);
   if (!key) return key.error().within(action);
   return key;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,71 +11,56 @@
 
 namespace framewire::detail::json {
 
-inline constexpr std::size_t kMaxLevels = 64;
-
 enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
 
-class Value;
-
-/// A JSON text as its values, in the order in which they are written, each with its place.
-struct Document {
-  struct Slice {
-    std::uint32_t begin = 0;
-    std::uint32_t size = 0;
-  };
-  struct Entry {
-    Kind kind = Kind::null;
-    bool rejected = false;
-    Place place = 0;
-    Place key_place = 0;
-    std::uint32_t end = 0;  ///< The index after its last descendant.
-    Slice key{};
-    Slice text{};
-  };
-
-  /// Takes comments and trailing commas. Nothing if the text is not JSON.
-  static std::optional<Document> parse(std::string_view utf8, Problems& problems);
-
-  [[nodiscard]] Value root();
-
-  std::vector<Entry> entries;
-  std::string strings;
+struct Entry {
+  Kind kind = Kind::null;
+  bool rejected = false;
+  Place place = 0;
+  Place key_place = 0;
+  std::uint32_t descendants = 0;  ///< They are the entries that follow.
+  std::string_view key{};
+  std::string_view text{};
 };
 
-/// A handle to one value of a document that stays where it is.
+/// A handle to one value of a document.
 class Value {
  public:
-  Value(Document& document, std::uint32_t index) noexcept : document_(&document), index_(index) {}
+  explicit Value(Entry& entry) noexcept : entry_(&entry) {}
 
-  [[nodiscard]] Kind kind() const noexcept { return entry().kind; }
-  [[nodiscard]] Place place() const noexcept { return entry().place; }
+  [[nodiscard]] Kind kind() const noexcept { return entry_->kind; }
+  [[nodiscard]] Place place() const noexcept { return entry_->place; }
   /// Of a member of an object; otherwise the same as place().
-  [[nodiscard]] Place key_place() const noexcept { return entry().key_place; }
-  [[nodiscard]] std::string_view key() const { return slice(entry().key); }
+  [[nodiscard]] Place key_place() const noexcept { return entry_->key_place; }
+  [[nodiscard]] std::string_view key() const noexcept { return entry_->key; }
   /// A string's contents, or another scalar as it is written.
-  [[nodiscard]] std::string_view text() const { return slice(entry().text); }
+  [[nodiscard]] std::string_view text() const noexcept { return entry_->text; }
   [[nodiscard]] double number() const;
 
   /// The items of an array or the members of an object, without the rejected ones.
   [[nodiscard]] std::vector<Value> children() const;
   [[nodiscard]] std::optional<Value> find(std::string_view key) const;
   /// Whether the member is written, even if it has been rejected.
-  [[nodiscard]] bool mentions(std::string_view key) const;
+  [[nodiscard]] bool mentions(std::string_view key) const { return member(key) != nullptr; }
 
   /// Hides a value whose fault has been reported, so that it causes no further errors.
-  void reject() const noexcept { document_->entries[index_].rejected = true; }
+  void reject() const noexcept { entry_->rejected = true; }
 
  private:
-  [[nodiscard]] const Document::Entry& entry() const noexcept { return document_->entries[index_]; }
-  [[nodiscard]] std::string_view slice(Document::Slice part) const {
-    return std::string_view(document_->strings).substr(part.begin, part.size);
-  }
-  [[nodiscard]] std::optional<Value> member(std::string_view key) const;
+  [[nodiscard]] Entry* member(std::string_view key) const;
 
-  Document* document_;
-  std::uint32_t index_;
+  Entry* entry_;
 };
 
-inline Value Document::root() { return {*this, 0}; }
+/// A JSON text as its values, in the order in which they are written, each with its place.
+struct Document {
+  /// Takes comments and trailing commas. Nothing if the text is not JSON.
+  static std::optional<Document> parse(std::string_view utf8, Problems& problems);
+
+  [[nodiscard]] Value root() { return Value(entries.front()); }
+
+  std::vector<Entry> entries;
+  std::unique_ptr<std::string> text;  ///< What the entries view, with escapes resolved.
+};
 
 }  // namespace framewire::detail::json

@@ -18,8 +18,7 @@ namespace {
 using Json = nlohmann::json;
 using valijson::adapters::NlohmannJsonAdapter;
 
-/// With `levels`, containers below that many are left empty.
-Json to_json(Value value, std::size_t levels = kMaxLevels) {
+Json to_json(Value value) {
   switch (value.kind()) {
     case Kind::null: return nullptr;
     case Kind::boolean: return value.text() == "true";
@@ -34,11 +33,10 @@ Json to_json(Value value, std::size_t levels = kMaxLevels) {
     case Kind::object: break;
   }
   Json container = value.kind() == Kind::array ? Json::array() : Json::object();
-  if (levels == 0) return container;
   for (const Value child : value.children()) {
     Json& slot =
         container.is_array() ? container.emplace_back() : container[std::string(child.key())];
-    slot = to_json(child, levels - 1);
+    slot = to_json(child);
   }
   return container;
 }
@@ -108,16 +106,15 @@ class Schema::Rules {
     return entry->second;
   }
 
-  bool check(Value object, const Json& rule, std::string_view noun, Problems& problems,
-             std::size_t levels = kMaxLevels) {
+  bool check(Value object, const Json& rule, std::string_view noun, Problems& problems) {
     if (object.kind() != Kind::object) {
       problems.error(object.place(), "{} must be an object, not {}", noun, shown(object));
       return false;
     }
-    const auto complaint = objection(rule, to_json(object, levels));
+    const auto complaint = objection(rule, to_json(object));
     if (!complaint) return true;
     const std::size_t before = problems.errors();
-    explain(object, rule, noun, problems, levels);
+    explain(object, rule, noun, problems);
     if (problems.errors() == before) {
       problems.error(object.key_place(), "{} is wrong: {}", noun, printable(*complaint));
     }
@@ -125,8 +122,7 @@ class Schema::Rules {
   }
 
  private:
-  void explain(Value object, const Json& rule, std::string_view noun, Problems& problems,
-               std::size_t levels) {
+  void explain(Value object, const Json& rule, std::string_view noun, Problems& problems) {
     const Json& properties = rule.at("properties");
     std::vector<std::string_view> keys;
     for (auto key = properties.begin(); key != properties.end(); ++key) keys.push_back(key.key());
@@ -134,7 +130,7 @@ class Schema::Rules {
     for (const Value member : object.children()) {
       if (const auto known = properties.find(std::string(member.key()));
           known != properties.end()) {
-        if (!check_member(member, resolved(*known), problems, levels - 1)) member.reject();
+        if (!check_member(member, resolved(*known), problems)) member.reject();
       } else if (rule.value("additionalProperties", Json()) == false) {
         const std::string hint = problems.hint(member.key(), keys);
         problems.error(member.key_place(), "{} has no key {}{}", noun, quote(member.key()), hint);
@@ -150,8 +146,8 @@ class Schema::Rules {
     }
   }
 
-  bool check_member(Value member, const Json& rule, Problems& problems, std::size_t levels) {
-    if (!objection(rule, to_json(member, levels))) return true;
+  bool check_member(Value member, const Json& rule, Problems& problems) {
+    if (!objection(rule, to_json(member))) return true;
     if (member.kind() == Kind::object && rule.contains("properties") &&
         rule.contains("additionalProperties")) {
       return check(member, rule, quote(member.key()), problems);
@@ -172,13 +168,12 @@ class Schema::Rules {
 };
 
 Schema::Schema() : rules_(std::make_unique<Rules>()) {
-  // The top of the file is checked without what its containers hold.
-  rules_->document["properties"]["nodes"] = {{"type", "object"}};
-  rules_->document["properties"]["links"] = {{"type", "array"}};
-  Json& top = rules_->document["top"];
+  Json& top = rules_->document["definitions"]["graph"];
   for (const char* keyword : {"properties", "required", "additionalProperties"}) {
     top[keyword] = rules_->document[keyword];
   }
+  top["properties"]["nodes"] = {{"type", "object"}};
+  top["properties"]["links"] = {{"type", "array"}};
 }
 
 Schema::~Schema() = default;
@@ -200,10 +195,6 @@ Result<void> Schema::define_node(const std::string& name, std::string_view schem
 bool Schema::check(Value object, const std::string& definition, std::string_view noun,
                    Problems& problems) {
   return rules_->check(object, rules_->document["definitions"].at(definition), noun, problems);
-}
-
-bool Schema::check_top(Value top, Problems& problems) {
-  return rules_->check(top, rules_->document["top"], "a graph", problems, 1);
 }
 
 std::string to_text(Value value) { return to_json(value).dump(); }

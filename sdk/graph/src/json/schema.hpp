@@ -19,12 +19,10 @@ class Schema {
   Result<void> define_node(const std::string& name, std::string_view schema);
 
   /// Checks an object against a definition, and rejects its wrong members. `noun` is what
-  /// messages call it. Returns whether it has no fault.
+  /// messages call it. Returns whether it has no fault. The definition "graph" is the top of the
+  /// file, without what its nodes and links hold.
   bool check(Value object, const std::string& definition, std::string_view noun,
              Problems& problems);
-
-  /// The same for the top of the file, whose nodes and links are left for check().
-  bool check_top(Value top, Problems& problems);
 
  private:
   class Rules;

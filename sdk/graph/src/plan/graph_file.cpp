@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "base/errors.hpp"
-#include "json/source_text.hpp"
+#include "base/text_file.hpp"
 #include "plan/outline.hpp"
 
 namespace framewire::graph {
@@ -12,6 +12,8 @@ namespace {
 
 using detail::GraphDesign;
 namespace json = detail::json;
+
+constexpr std::size_t kMaxFileBytes = std::size_t{16} << 20U;
 
 std::shared_ptr<const GraphDesign> unreadable(const Error& error) {
   auto design = std::make_shared<GraphDesign>();
@@ -26,25 +28,32 @@ GraphFile::GraphFile(std::shared_ptr<const GraphDesign> design) noexcept
     : design_(std::move(design)) {}
 
 GraphFile GraphFile::load(const std::string& path, const GraphFileOptions& options) {
-  const auto bytes = json::read_bytes(path);
-  if (!bytes) return GraphFile(unreadable(bytes.error()));
-  return parse(*bytes, std::filesystem::path(path).parent_path(), options);
+  std::string bytes;
+  const auto read = detail::read_up_to(path, kMaxFileBytes, "cannot read the file", bytes);
+  if (!read) return GraphFile(unreadable(read.error()));
+  return parse(bytes, std::filesystem::path(path).parent_path(), options);
 }
 
 GraphFile GraphFile::parse(std::string_view bytes, const std::string& directory,
                            const GraphFileOptions& options) {
-  const auto text = json::to_utf8(bytes);
-  if (!text) return GraphFile(unreadable(text.error()));
+  if (bytes.size() > kMaxFileBytes) {
+    return GraphFile(
+        unreadable(detail::fail(Errc::limit_exceeded, "the file is larger than the limit of {} MiB",
+                                kMaxFileBytes >> 20U)));
+  }
+  std::string text;
+  const auto decoded = detail::decode_text(bytes, text);
+  if (!decoded) return GraphFile(unreadable(decoded.error()));
   json::Problems problems;
   GraphDesign design;
-  if (auto document = json::Document::parse(*text, problems)) {
+  if (auto document = json::Document::parse(text, problems)) {
     const detail::Reading reading{std::make_shared<json::Document>(std::move(*document)), directory,
                                   options, problems};
     design = analyse(read_outline(reading), reading);
   }
   if (problems.errors() != 0) design = {};
   design.has_errors = problems.errors() != 0;
-  design.problems = std::move(problems).locate(*text);
+  design.problems = std::move(problems).locate(text);
   return GraphFile(std::make_shared<const GraphDesign>(std::move(design)));
 }
 

@@ -141,7 +141,7 @@ Outline read_outline(const Reading& reading) {
     return {};
   }
   json::Schema schema;
-  schema.check_top(top, problems);
+  schema.check(top, "graph", "a graph", problems);
   const auto nodes = top.find("nodes");
   if (!nodes) return {};
   const std::vector<json::Value> values = nodes->children();
