@@ -38,6 +38,7 @@ struct LinkArguments {
 struct SendArguments {
   std::string source{};
   std::vector<std::string> urls{};
+  std::string name{};
   std::string format{};
   std::string pixel_format{};
   std::optional<std::uint32_t> sample_rate{};

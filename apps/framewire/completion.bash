@@ -21,14 +21,14 @@ _framewire() {
         ;;
       --pixel-format) choices='pgroup v210 uyvy422 yuv420p yuv422p yuv422p10le' ;;
       --sample-rate) choices='48000 96000' ;;
-      --allow | --frames | --host | --monitor | --redundant | --timeout)
+      --allow | --frames | --host | --monitor | --name | --redundant | --timeout)
         compopt +o default 2>/dev/null
         return
         ;;
       *)
         [[ $word == -* ]] || return
         case $command in
-          send) choices="--format --pixel-format --sample-rate --fast --loop $link" ;;
+          send) choices="--name --format --pixel-format --sample-rate --fast --loop $link" ;;
           recv) choices="--verify --stay --overwrite $link" ;;
           run) choices='--host --monitor --report --quiet' ;;
           check) choices='--host' ;;

@@ -82,6 +82,9 @@ void add_send(CLI::App& program, Exit& exit) {
   app.add_option("URL", arguments->urls, "One or more receivers, such as tcp://127.0.0.1:5000")
       ->type_name("")
       ->required();
+  app.add_option("--name", arguments->name,
+                 "The source's name, which outlasts a restart; by default the host's")
+      ->type_name("NAME");
   app.add_option("--format", arguments->format,
                  "Of bars or pattern: 1080p60 (the default), 2160p59.94, 1080i50, ...")
       ->type_name("F");

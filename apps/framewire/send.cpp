@@ -54,6 +54,7 @@ Result<void> build_sender(graph::Graph& graph, const SendArguments& arguments) {
   FRAMEWIRE_TRY(connection);
   graph::SendNodeOptions options{.timeout = link.timeout};
   options.sender.connection = *connection;
+  options.sender.connection.name = arguments.name;
   if (!is_generated(arguments)) options.pixel_format = arguments.pixel_format;
   for (const std::string& url : arguments.urls) options.sender.to.emplace_back(url, link.redundant);
 

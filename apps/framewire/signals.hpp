@@ -6,11 +6,11 @@
 
 namespace framewire::command {
 
-/// Leaves SIGINT and SIGTERM to a SignalWatch, and makes a closed pipe or a file size limit an
-/// error of write(). It must come before any thread is made.
+/// Leaves SIGINT, SIGTERM and SIGHUP to a SignalWatch, and makes a closed pipe or a file size limit
+/// an error of write(). It must come before any thread is made.
 void take_over_signals();
 
-/// Calls `stop` on a thread of its own at the first SIGINT or SIGTERM. Should that not end the
+/// Calls `stop` on a thread of its own at the first of those signals. Should that not end the
 /// program, as when its output is a pipe that nobody reads, a later signal does.
 class SignalWatch {
  public:

@@ -54,9 +54,13 @@ Summary summarize(const graph::GraphStatus& status) {
     summary.active = std::max(summary.active, node.active);
     summary.reconnects += node.reconnects;
   }
+  const bool sends = std::ranges::count(status.nodes, "send", &graph::NodeStatus::type) != 0;
   for (const graph::NodeStatus& node : status.nodes) {
     if (is_transport(node)) continue;
-    for (const graph::StreamCounts& found : node.streams) add_faults(summary.streams, found);
+    for (graph::StreamCounts found : node.streams) {
+      if (sends) found.dropped = 0;  // A `send` node counts what its source has skipped.
+      add_faults(summary.streams, found);
+    }
   }
   summary.adapter = adapters_of(summary.peers);
   return summary;

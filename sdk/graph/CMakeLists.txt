@@ -28,19 +28,21 @@ framewire_library(framewire-graph graph EXPORTS framewire.map SOURCES
   src/nodes/ancillary.cpp
   src/nodes/bars.cpp
   src/nodes/convert.cpp
+  src/nodes/declined_streams.cpp
   src/nodes/delay.cpp
   src/nodes/discard.cpp
   src/nodes/failover.cpp
   src/nodes/file.cpp
   src/nodes/generator.cpp
   src/nodes/inbound_streams.cpp
+  src/nodes/outbound_streams.cpp
   src/nodes/pattern.cpp
   src/nodes/receive.cpp
-  src/nodes/receive_tally.cpp
+  src/nodes/receive_counts.cpp
   src/nodes/receiver_watch.cpp
   src/nodes/record.cpp
   src/nodes/send.cpp
-  src/nodes/send_tally.cpp
+  src/nodes/send_counts.cpp
   src/nodes/verify.cpp
   src/nodes/wire_format.cpp
   src/plan/analysis.cpp

@@ -42,10 +42,7 @@ std::vector<graph::StreamCounts> merge_namesakes(const std::vector<graph::Stream
     if (is_new) merged.emplace_back();
     Counts& sum = merged[row->second];
     const Counts earlier = std::exchange(sum, stream);
-    for (const auto count : {&Counts::delivered, &Counts::late, &Counts::dropped, &Counts::corrupt,
-                             &Counts::unconfirmed, &Counts::bytes, &Counts::copied_bytes}) {
-      sum.*count += earlier.*count;
-    }
+    sum += earlier;
     sum.recent_latency = std::max(sum.recent_latency, earlier.recent_latency);
   }
   return merged;

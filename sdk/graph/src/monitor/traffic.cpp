@@ -31,6 +31,7 @@ void Traffic::note(graph::GraphStatus& status, Instant now) {
   struct Ends {
     graph::NodeStatus* node = nullptr;
     std::optional<bool> all_silent{};
+    std::optional<Duration> patience{};  // With what comes to it.
   };
   std::map<std::string_view, Ends> ends;
   for (graph::NodeStatus& node : status.nodes) ends[node.name].node = &node;
@@ -45,15 +46,36 @@ void Traffic::note(graph::GraphStatus& status, Instant now) {
     if (!meter.has_carried || from.state == graph::NodeState::finished) continue;
     const auto patience = patience_with(link, from);
     meter.is_silent = patience && !meter.frames.grew_since(now - *patience);
+    if (Ends& to = ends.at(link.to); patience) {
+      to.patience = std::min(*patience, to.patience.value_or(*patience));
+    }
     for (Ends* end : {&ends.at(link.from), &ends.at(link.to)}) {
       end->all_silent = end->all_silent.value_or(true) && meter.is_silent;
     }
   }
   for (const auto& [name, end] : ends) {
+    if (end.node->type == "send" && end.patience && end.all_silent == false) {
+      note_crossed(*end.node, *end.patience, now);
+    } else {
+      crossed_.erase(end.node->name);
+    }
     if (end.all_silent != true || end.node->state != graph::NodeState::running) continue;
     end.node->state = graph::NodeState::stalled;
     end.node->cause = kSilenceCause;
   }
+}
+
+void Traffic::note_crossed(graph::NodeStatus& sender, Duration patience, Instant now) {
+  std::uint64_t payloads = 0;
+  for (const graph::StreamCounts& stream : sender.streams) {
+    payloads += stream.delivered + stream.unconfirmed;
+  }
+  const auto [entry, is_new] = crossed_.try_emplace(sender.name);
+  Crossed& crossed = entry->second;
+  if (is_new || payloads != crossed.payloads) crossed = {payloads, now};
+  if (now - crossed.at < patience || sender.state != graph::NodeState::running) return;
+  sender.state = graph::NodeState::stalled;
+  sender.cause = "no receiver takes its payloads";
 }
 
 Part Traffic::part_of(const graph::Link& link, const graph::NodeStatus* from) const {

@@ -13,7 +13,8 @@ namespace framewire::detail::monitor {
 /// itself: it shows only here, as links that have fallen silent.
 class Traffic {
  public:
-  /// Marks as stalled each running node whose links have all fallen silent.
+  /// Marks as stalled each running node whose links have all fallen silent, and each `send` node
+  /// whose receivers take nothing.
   void note(graph::GraphStatus& status, Instant now);
 
   /// A link that does not run here reads as remote.
@@ -26,6 +27,15 @@ class Traffic {
     bool is_silent = false;
   };
 
+  /// What a `send` node has got across.
+  struct Crossed {
+    std::uint64_t payloads = 0;
+    Instant at{};
+  };
+
+  void note_crossed(graph::NodeStatus& sender, Duration patience, Instant now);
+
+  std::map<std::string, Crossed> crossed_;
   std::map<std::tuple<std::string, std::string, std::string>, Meter> meters_;
 };
 

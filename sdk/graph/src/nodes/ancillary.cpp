@@ -5,6 +5,7 @@
 #include "base/errors.hpp"
 #include "framewire/graph/nodes.hpp"
 #include "framewire/riff.hpp"
+#include "nodes/passing.hpp"
 #include "signals/frame_pool.hpp"
 
 namespace framewire::detail {
@@ -18,7 +19,7 @@ class AncillaryNode final : public graph::Node {
   explicit AncillaryNode(graph::AncillaryOptions options) : options_(std::move(options)) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
-    return {.type = "ancillary", .has_inputs = true, .has_outputs = true};
+    return {.type = "ancillary", .has_inputs = true, .has_outputs = true, .keeps_lineage = true};
   }
 
   // The whole file is read once, so that damage shows before it is on air.
@@ -45,11 +46,11 @@ class AncillaryNode final : public graph::Node {
       if (!video_) follow(*track);
     } else if (change == TrackChange::changed) {
       passed = context_->change_track(
-          {passed->id, track->name, track->format, track->attributes, track->pace});
+          {passed->id, track->name, track->format, track->attributes, track->pace, track->lineage});
     } else if (change == TrackChange::stalled) {
       context_->stall_track(passed, "its input has stalled");
     } else if (change == TrackChange::ended) {
-      context_->end_track(passed);
+      end_with_loss(*context_, passed, track->lost_at_end);
       passed_.erase(track->id);
       if (video_ == track->id) video_.reset();
     }
@@ -73,10 +74,22 @@ class AncillaryNode final : public graph::Node {
     const auto* video = std::get_if<VideoFormat>(&track.format);
     if (video == nullptr) return;
     video_ = track.id;
-    if (ancillary_) return;
+    if (ancillary_) return follow_clock(track);
     format_.rate = video->rate;
-    ancillary_ = context_->add_track({.name = "anc", .format = format_, .pace = track.pace});
+    ancillary_ = context_->add_track({.name = "anc",
+                                      .format = format_,
+                                      .pace = track.pace,
+                                      .lineage = renumbered(track.lineage)});
     pool_.emplace(format_.max_bytes, track.pace);
+  }
+
+  /// Its payloads have the pictures' timestamps, so they begin anew with those.
+  void follow_clock(const graph::Track& video) {
+    if (has_played_out_ || !video.lineage) return;
+    graph::Track track = *ancillary_;
+    track.lineage = renumbered(video.lineage);
+    context_->end_track(ancillary_);
+    ancillary_ = context_->add_track(std::move(track));
   }
 
   Result<void> emit_next(Timestamp timestamp) {
@@ -87,6 +100,7 @@ class AncillaryNode final : public graph::Node {
     }
     FRAMEWIRE_TRY(payload);
     if (!*payload) {
+      has_played_out_ = true;
       context_->end_track(ancillary_);
       return {};
     }
@@ -109,6 +123,7 @@ class AncillaryNode final : public graph::Node {
   std::map<graph::TrackId, graph::TrackRef> passed_;
   std::optional<graph::TrackId> video_;
   graph::TrackRef ancillary_;
+  bool has_played_out_ = false;
 };
 
 }  // namespace

@@ -36,6 +36,14 @@ class BarsNode final : public Generator {
     return {};
   }
 
+  /// Each frame has one payload of sound.
+  void describe(graph::NodeStatus& status) const override {
+    Generator::describe(status);
+    const std::uint64_t skipped = status.streams.back().dropped;
+    status.streams.push_back(
+        {.name = "audio", .format = tone::format(format().rate), .dropped = skipped});
+  }
+
  private:
   void add_other_tracks() override {
     audio_ = context().add_track(
@@ -55,7 +63,12 @@ class BarsNode final : public Generator {
     FRAMEWIRE_TRY(buffer);
     if (*buffer && count > 0 && buffer->resize(count * audio.sample_frame_bytes())) {
       tone::fill(buffer->bytes(), tick.timestamp);
-      context().emit_frame({audio_, Payload(std::move(*buffer)), tick.timestamp});
+      context().emit_frame({audio_,
+                            Payload(std::move(*buffer)),
+                            tick.timestamp,
+                            {},
+                            picture.lost_before,
+                            picture.lost_reason});
     }
     context().emit_frame(picture);
     return {};

@@ -3,10 +3,12 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "base/errors.hpp"
 #include "convert/converter.hpp"
 #include "convert/pixel_choice.hpp"
+#include "nodes/passing.hpp"
 #include "signals/frame_pool.hpp"
 
 namespace framewire::detail {
@@ -46,7 +48,7 @@ class ConvertNode final : public graph::Node {
   explicit ConvertNode(graph::ConvertOptions options) : options_(options) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
-    return {.type = "convert", .has_inputs = true, .has_outputs = true};
+    return {.type = "convert", .has_inputs = true, .has_outputs = true, .keeps_lineage = true};
   }
 
   Result<void> open(graph::Context& context) override {
@@ -67,7 +69,8 @@ class ConvertNode final : public graph::Node {
       FRAMEWIRE_TRY(convert(conversion, {}));
     }
     if (change != graph::TrackChange::ended) return prepare(conversion, *track);
-    context_->end_track(conversion.output);
+    add_loss(conversion.lost, track->lost_at_end);
+    end_with_loss(*context_, conversion.output, conversion.lost);
     conversions_.erase(track->id);
     return {};
   }
@@ -86,6 +89,10 @@ class ConvertNode final : public graph::Node {
     graph::TrackRef output;
     std::unique_ptr<Converter> converter;
     std::optional<FramePool> pool;
+    bool is_renumbered = false;
+    // What the next frame must tell, as not every input gives one.
+    graph::Loss lost;
+    bool discontinuity = false;
   };
 
   Result<void> prepare(Conversion& conversion, graph::Track track) {
@@ -97,6 +104,12 @@ class ConvertNode final : public graph::Node {
     // Its source already waits for its consumers, so the pool need not make it wait.
     if (conversion.converter)
       conversion.pool.emplace(max_payload_bytes(*format), graph::Pace::paced);
+    if (conversion.is_renumbered) {
+      track.lineage = conversion.output->lineage;
+    } else if (resamples(track.format, *format)) {
+      track.lineage = renumbered(track.lineage);
+      conversion.is_renumbered = true;
+    }
     track.format = std::move(*format);
     if (conversion.output) track.id = conversion.output->id;
     conversion.output = conversion.output ? context_->change_track(std::move(track))
@@ -105,14 +118,21 @@ class ConvertNode final : public graph::Node {
   }
 
   Result<void> convert(Conversion& conversion, const graph::Frame& frame) {
+    add_loss(conversion.lost, {frame.lost_before, frame.lost_reason});
+    conversion.discontinuity |= frame.discontinuity;
     auto buffer = conversion.pool->loan(*context_);
     FRAMEWIRE_TRY(buffer);
-    if (!*buffer) return {};
+    if (!*buffer) {
+      add_loss(conversion.lost, {1, DropReason::closed});
+      return {};
+    }
     const auto timestamp = conversion.converter->convert(frame.payload, frame.timestamp, *buffer);
     FRAMEWIRE_TRY(timestamp);
     if (buffer->bytes().empty()) return {};
+    const graph::Loss lost = std::exchange(conversion.lost, {});
     context_->emit_frame({conversion.output, Payload(std::move(*buffer)), *timestamp,
-                          frame.metadata, frame.lost_before});
+                          frame.metadata, lost.count, lost.reason,
+                          std::exchange(conversion.discontinuity, false)});
     return {};
   }
 

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <chrono>
-#include <cmath>
-#include <cstdint>
 #include <optional>
 
 #include "framewire/frame_time.hpp"
-#include "framewire/graph/nodes.hpp"
+#include "framewire/graph/track.hpp"
 
 namespace framewire::detail {
 
-/// How far in time a track's payloads have come. It tells whether a picture has all of its sound,
-/// and what a track that carries on another has missed.
+/// How far in time a track's payloads have come. It tells whether a picture has all of its sound.
 class Coverage {
  public:
   void note(const graph::Frame& frame) {
@@ -32,15 +29,6 @@ class Coverage {
 
   [[nodiscard]] bool ends_before(Timestamp time) const {
     return Seconds(time.time_since_epoch()) > end() - kRounding;
-  }
-
-  /// How many payloads are missing before one of this time. None if it is of another timeline: an
-  /// earlier time, or one further on than any node could have held.
-  [[nodiscard]] std::uint64_t missing_before(Timestamp time) const {
-    const Seconds hole = Seconds(time.time_since_epoch()) - end();
-    if (!(length_ > Seconds::zero()) || hole < Seconds::zero() || hole > 2 * graph::kMaxDelay)
-      return 0;
-    return static_cast<std::uint64_t>(std::llround(hole / *length_));
   }
 
  private:

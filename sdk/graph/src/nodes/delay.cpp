@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "framewire/frame_time.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "nodes/passing.hpp"
 #include "nodes/presence.hpp"
 #include "signals/frame_pool.hpp"
 
@@ -26,7 +27,8 @@ class DelayNode final : public graph::Node {
             .has_inputs = true,
             .has_outputs = true,
             .has_thread = true,
-            .survives_stalls = true};
+            .survives_stalls = true,
+            .keeps_lineage = true};
   }
 
   Result<void> open(graph::Context& context) override {
@@ -149,7 +151,7 @@ class DelayNode final : public graph::Node {
     } else if (held.change == graph::TrackChange::stalled) {
       context_->stall_track(output, "its input has stalled");
     } else if (held.change == graph::TrackChange::ended) {
-      context_->end_track(output);
+      end_with_loss(*context_, output, held.frame.track->lost_at_end);
       outputs_.erase(input);
     }
   }

@@ -37,7 +37,11 @@ Result<void> Generator::run() {
     const Tick tick = next_tick();
     FRAMEWIRE_TRY(paint(*buffer, made_, tick.timestamp));
     if (!options_.fast && !context_->sleep_until(tick.due)) break;
-    FRAMEWIRE_TRY(emit({track, Payload(std::move(*buffer)), tick.timestamp}, tick));
+    const auto skipped = static_cast<std::uint64_t>(tick.skipped);
+    skipped_ += skipped;
+    FRAMEWIRE_TRY(emit(
+        {track, Payload(std::move(*buffer)), tick.timestamp, {}, skipped, DropReason::deadline},
+        tick));
   }
   return {};
 }
@@ -63,12 +67,12 @@ Result<void> Generator::warm_up(FramePool& pool) {
 
 Tick Generator::next_tick() {
   if (options_.fast && tick_) {
+    tick_->skipped = 0;
     tick_->timestamp = frame_time(format().rate, ++tick_->frame);
     return *tick_;
   }
   tick_ = pacer_->next();
   if (tick_->skipped > 0) {
-    skipped_ += static_cast<std::uint64_t>(tick_->skipped);
     context_->report(LogLevel::warning,
                      fmt::format("the source fell behind, and skipped {} frames", tick_->skipped));
   }

@@ -13,7 +13,7 @@ class Generator : public graph::Node {
  public:
   Result<void> open(graph::Context& context) override;
   Result<void> run() final;
-  void describe(graph::NodeStatus& status) const final;
+  void describe(graph::NodeStatus& status) const override;
 
  protected:
   explicit Generator(graph::GeneratorOptions options) : options_(std::move(options)) {}

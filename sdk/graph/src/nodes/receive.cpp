@@ -8,11 +8,11 @@
 #include "base/text.hpp"
 #include "framewire/graph/nodes.hpp"
 #include "nodes/crossing.hpp"
+#include "nodes/declined_streams.hpp"
 #include "nodes/frame_limit.hpp"
 #include "nodes/inbound_streams.hpp"
+#include "nodes/passing.hpp"
 #include "nodes/presence.hpp"
-#include "nodes/receive_tally.hpp"
-#include "nodes/silence.hpp"
 
 namespace framewire::detail {
 
@@ -29,22 +29,20 @@ constexpr Duration kTailTime = 1s;
 /// thread for each payload. Otherwise the node's own thread takes them from the receiver's queue.
 class ReceiveNode final : public graph::Node {
  public:
-  ReceiveNode(graph::ReceiveNodeOptions options, std::shared_ptr<Meeting> meeting,
-              bool expects_every_frame)
-      : options_(std::move(options)),
-        meeting_(std::move(meeting)),
-        expects_every_frame_(expects_every_frame),
-        limit_(options_.frames) {}
+  ReceiveNode(graph::ReceiveNodeOptions options, std::shared_ptr<Meeting> meeting)
+      : options_(std::move(options)), meeting_(std::move(meeting)), limit_(options_.frames) {}
 
   [[nodiscard]] graph::NodeTraits traits() const noexcept override {
     return {.type = "receive",
             .has_inputs = meeting_ != nullptr,
             .has_outputs = true,
-            .has_thread = true};
+            .has_thread = true,
+            .keeps_lineage = true};
   }
 
   Result<void> open(graph::Context& context) override {
     context_ = &context;
+    inbound_.emplace(context, counts_, options_.pace);
     return {};
   }
 
@@ -53,10 +51,15 @@ class ReceiveNode final : public graph::Node {
     if (!context_->consumers_may_block()) {
       options_.receiver.on_event = [this](ReceiverEvent event) { handle(std::move(event)); };
     }
+    // What lies beyond a limit stays with its sender, for the next receiver.
+    options_.receiver.intake.confirms = options_.frames.has_value();
+    declined_.observe(options_.receiver);
     alone_since_ = now();
     auto receiver = Receiver::open(context_->engine(), options_.receiver);
     FRAMEWIRE_TRY(receiver);
     receiver_.emplace(std::move(*receiver));
+    is_open_ = true;
+    is_open_.notify_all();
     if (meeting_) meeting_->urls = receiver_->listening_urls();
     return {};
   }
@@ -67,24 +70,36 @@ class ReceiveNode final : public graph::Node {
     // A sender in the same graph is still draining when the graph stops.
     while (!done_ && !(meeting_ ? sender_finished_.load() : context_->stopping())) {
       work_until(now() + kWatchInterval);
+      if (declined_.is_look_due()) look_at_status();
       FRAMEWIRE_TRY(watch());
     }
     return {};
   }
 
-  // What had arrived counts as delivered at its sender, so it is passed on.
+  // What had arrived counts as delivered at its sender, so it is passed on, unless it was
+  // yet to be confirmed.
   Result<void> finish() override {
     if (!receiver_) return {};
     closing_ = true;
     receiver_->close();
     while (auto event = receiver_->next()) handle(std::move(*event));
+    look_at_status();
+    while (!inbound_->all().empty()) {
+      auto& [id, inbound] = *inbound_->all().begin();
+      inbound.has_tail = last_frame_.has_value();
+      inbound_->end(id);
+    }
     return {};
   }
 
   void describe(graph::NodeStatus& status) const override {
     if (!receiver_) return;
     status.listening_urls = receiver_->listening_urls();
-    tally_.describe(receiver_->status(), status);
+    auto snapshot = receiver_->status();
+    counts_.measure(snapshot);
+    counts_.describe(status);
+    status.peers = std::move(snapshot.peers);
+    status.pool_bytes = snapshot.pool_bytes;
   }
 
  private:
@@ -105,6 +120,15 @@ class ReceiveNode final : public graph::Node {
     }
   }
 
+  void look_at_status() {
+    const auto snapshot = receiver_->status();
+    counts_.measure(snapshot);
+    const DeclinedStreams::Findings found = declined_.look(snapshot);
+    const std::lock_guard lock(mutex_);
+    for (const auto& [stream, sender] : found.fresh) inbound_->count_declined(stream, sender);
+    context_->set_trouble(found.trouble);
+  }
+
   Result<void> watch() {
     std::unique_lock lock(mutex_);
     if (done_) return {};
@@ -112,18 +136,7 @@ class ReceiveNode final : public graph::Node {
     const Instant time = std::exchange(was_idle_, true) ? now() : handled_at_;
     if (last_frame_ && time - last_frame_->passed_at >= kTailTime) done_ = true;
     if (last_frame_) return {};
-    for (auto next = inbound_.all().begin(); next != inbound_.all().end();) {
-      const auto& [id, inbound] = *next++;
-      const Duration allowed =
-          inbound.ended ? kLeastSilence : silence_allowed(inbound.track->format).value_or(kForever);
-      if (inbound.orphaned || time - inbound.heard < allowed) continue;
-      if (inbound.ended) {
-        inbound_.end(*context_, id);
-      } else {
-        context_->stall_track(inbound.track,
-                              fmt::format("stream \"{}\" has fallen silent", inbound.track->name));
-      }
-    }
+    inbound_->watch(time);
     if (senders_.count() != 0 || time - alone_since_ < options_.timeout) return {};
     std::string problem = last_problem_;
     lock.unlock();  // The I/O thread, which gives the status, may be waiting for it.
@@ -143,52 +156,55 @@ class ReceiveNode final : public graph::Node {
       std::visit([this](auto& kind) { take(kind); }, event);
     }
     const auto is_due = [this](const auto& entry) { return lacks_tail(entry.second); };
-    if (last_frame_ && std::none_of(inbound_.all().begin(), inbound_.all().end(), is_due))
+    if (last_frame_ && std::none_of(inbound_->all().begin(), inbound_->all().end(), is_due))
       done_ = true;
     if (done_) finished_.notify_one();
   }
 
   [[nodiscard]] bool lacks_tail(const Inbound& inbound) const {
-    return last_frame_ && limit_.counts_video() && !inbound.orphaned && !inbound.ended &&
-           !inbound.coverage.reaches(last_frame_->picture);
+    return last_frame_ && limit_.counts_video() && !inbound.is_away && !inbound.is_released &&
+           !inbound.has_tail && !inbound.coverage.reaches(last_frame_->picture);
   }
 
   void take_tail(ConnectionEvent& event) { take(event); }
 
   void take_tail(auto& event) {
-    const Inbound* inbound = inbound_.find(event.stream->id);
+    const Inbound* inbound = inbound_->find(event.stream->id);
     if (inbound != nullptr && lacks_tail(*inbound)) take(event);
   }
 
   void take(const auto& /*other*/) {}
 
   void take(Arrival& arrival) {
-    Inbound& inbound = inbound_for(*arrival.stream);
+    const bool confirms = options_.receiver.intake.confirms;
+    if (confirms && closing_) return;
+    Inbound& inbound = inbound_for(arrival.stream, arrival.sequence);
     if (last_frame_ && last_frame_->picture.ends_before(arrival.timestamp)) {
-      inbound.ended = true;
+      inbound.has_tail = true;
       return;
     }
-    if (const auto before = std::exchange(inbound.before_crash, {});
-        before && expects_every_frame_) {
-      Gap gap{arrival.stream, 0, before->missing_before(arrival.timestamp),
-              DropReason::disconnected};
-      if (gap.count != 0) take(gap);
-    }
     inbound.heard = handled_at_;
-    inbound.orphaned = false;
-    tally_.count(inbound.row, arrival, handled_at_);
-    const graph::Frame frame{inbound.track, std::move(arrival.payload), arrival.timestamp,
-                             arrival.metadata, std::exchange(inbound.lost, 0)};
+    inbound.next_sequence = arrival.sequence + 1;
+    counts_.count(inbound.row, arrival, handled_at_);
+    const graph::Loss lost = std::exchange(inbound.lost, {});
+    const graph::Frame frame{
+        inbound.track, std::move(arrival.payload), arrival.timestamp, arrival.metadata, lost.count,
+        lost.reason,   arrival.discontinuity};
     context_->emit_frame(frame);
+    if (confirms) {
+      is_open_.wait(false);  // The I/O thread may be here before start() has returned.
+      receiver_->confirm(arrival);
+    }
     inbound.coverage.note(frame);
     limit_.count(*inbound.track);
     if (!last_frame_ && limit_.reached()) last_frame_ = {inbound.coverage, now()};
   }
 
   void take(Gap& gap) {
-    Inbound& inbound = inbound_for(*gap.stream);
-    tally_.count(inbound.row, gap);
-    inbound.lost += gap.count;
+    Inbound& inbound = inbound_for(gap.stream, gap.first_sequence);
+    inbound.next_sequence = gap.first_sequence + gap.count;
+    counts_.count(inbound.row, {gap.count, gap.reason});
+    add_loss(inbound.lost, {gap.count, gap.reason});
     // One line a second at most: a receiver that is too slow has gaps all the time.
     if (handled_at_ < next_gap_warning_) return;
     next_gap_warning_ = handled_at_ + 1s;
@@ -198,57 +214,72 @@ class ReceiveNode final : public graph::Node {
   }
 
   void take(StreamEvent& event) {
-    if (event.change == StreamChange::ended) {
-      Inbound* inbound = inbound_.find(event.stream->id);
-      if (options_.stay && inbound != nullptr) {
-        inbound->ended = true;
-        inbound->heard = handled_at_;
-      } else {
-        inbound_.end(*context_, event.stream->id);
-      }
+    if (event.change == StreamChange::added || event.change == StreamChange::resumed) {
+      inbound_for(event.stream, event.stream->lineage.first_sequence);
       return;
     }
-    Inbound& inbound = inbound_for(*event.stream);
-    if (event.change != StreamChange::format_changed) return;
-    inbound.track =
-        context_->change_track({inbound.track->id, inbound.track->name, event.stream->format,
-                                event.stream->attributes, options_.pace});
-    inbound.row = tally_.row_for(*inbound.track, *event.stream);
+    Inbound* inbound = inbound_->find(event.stream->id);
+    if (inbound == nullptr) return;
+    if (event.change == StreamChange::format_changed)
+      return inbound_->change(*inbound, event.stream);
+    if (event.change == StreamChange::superseded) {
+      if (!std::exchange(inbound->is_away, true)) {
+        context_->stall_track(inbound->track, "its sender is being replaced");
+      }
+      return inbound_->release(*inbound, handled_at_);
+    }
+    // The library also ends the streams of a sender that has been away for too long.
+    inbound->is_whole = !inbound->is_away;
+    // A loss at its end is passed on at once.
+    if (options_.stay && inbound->is_whole && inbound->lost.count == 0) {
+      inbound_->release(*inbound, handled_at_);
+    } else {
+      inbound_->end(event.stream->id);
+    }
   }
 
   void take(ConnectionEvent& event) {
-    if (closing_) return;
-    context_->report(event.state, detail::describe("sender", event));
+    const std::string text = detail::describe("sender", event);
+    if (!closing_) context_->report(event.state, text);
+    declined_.note_change();
+    for (auto& [id, inbound] : inbound_->all()) {
+      if (inbound.stream->sender != event.peer || (inbound.is_released && inbound.is_away))
+        continue;
+      inbound.is_away = !is_up(event.state);
+      if (!inbound.is_away) inbound.succeeded_at.reset();
+      if (inbound.is_away && !closing_) context_->stall_track(inbound.track, text);
+    }
     const bool had_sender = senders_.count() != 0;
     senders_.update(event);
-    tally_.set_reconnects(senders_.reconnects());
+    counts_.set_reconnects(senders_.reconnects());
     last_problem_ = event.reason;
-    for (auto& [id, inbound] : inbound_.all()) {
-      if (inbound.sender != event.peer) continue;
-      inbound.orphaned = !is_up(event.state);
-      if (inbound.orphaned) context_->stall_track(inbound.track, detail::describe("sender", event));
-    }
+    const bool is_finished = event.state == ConnectionState::finished;
+    has_finished_sender_ |= is_finished;
     if (!had_sender || senders_.count() != 0) return;
     alone_since_ = handled_at_;
-    if (event.state == ConnectionState::finished && !options_.stay) done_ = true;
+    // A hung sender may be missed only after its successor has finished.
+    const auto is_released = [](const auto& entry) { return entry.second.is_released; };
+    const bool has_all = has_finished_sender_ && std::ranges::all_of(inbound_->all(), is_released);
+    if (!options_.stay && (is_finished || has_all)) done_ = true;
   }
 
   /// A stream whose name was taken over while its sender was away gets a new track on its return.
-  Inbound& inbound_for(const StreamInfo& stream) {
-    if (Inbound* known = inbound_.find(stream.id)) return *known;
-    Inbound& inbound = inbound_.add(*context_, stream, options_.pace);
-    inbound.row = tally_.row_for(*inbound.track, stream);
-    inbound.heard = handled_at_;
+  Inbound& inbound_for(const StreamRef& stream, std::uint64_t sequence) {
+    if (Inbound* known = inbound_->find(stream->id)) return *known;
+    auto from_here = std::make_shared<StreamInfo>(*stream);
+    from_here->lineage.first_sequence = sequence;
+    Inbound& inbound = inbound_->add(from_here, handled_at_);
     limit_.add(*inbound.track);
+    has_finished_sender_ = false;
     return inbound;
   }
 
   graph::ReceiveNodeOptions options_;
   std::shared_ptr<Meeting> meeting_;
-  /// What a relay held when it died had been confirmed to it, so only timestamps show that loss.
-  bool expects_every_frame_;
   graph::Context* context_ = nullptr;
-  ReceiveTally tally_;
+  mutable ReceiveCounts counts_;
+  DeclinedStreams declined_;
+  std::atomic<bool> is_open_ = false;
   std::atomic<bool> done_ = false;
   std::atomic<bool> sender_finished_ = false;
   std::atomic<bool> closing_ = false;
@@ -258,12 +289,13 @@ class ReceiveNode final : public graph::Node {
   FrameLimit limit_;
   std::optional<LastFrame> last_frame_;
   Presence senders_;
-  InboundStreams inbound_;
+  std::optional<InboundStreams> inbound_;
   std::string last_problem_;
   Instant alone_since_{};
   Instant handled_at_{};
   Instant next_gap_warning_{};
   bool was_idle_ = true;
+  bool has_finished_sender_ = false;  // Since the latest stream began.
 
   std::optional<Receiver> receiver_;  // Last, so that its callbacks end first.
 };
@@ -272,12 +304,11 @@ class ReceiveNode final : public graph::Node {
 
 std::unique_ptr<graph::Node> make_receiving_end(graph::ReceiveNodeOptions options,
                                                 std::shared_ptr<Meeting> meeting) {
-  const bool expects_every_frame = options.pace == graph::Pace::paced;
-  return std::make_unique<ReceiveNode>(std::move(options), std::move(meeting), expects_every_frame);
+  return std::make_unique<ReceiveNode>(std::move(options), std::move(meeting));
 }
 
 }  // namespace framewire::detail
 
 std::unique_ptr<framewire::graph::Node> framewire::graph::make_receive(ReceiveNodeOptions options) {
-  return std::make_unique<detail::ReceiveNode>(std::move(options), nullptr, false);
+  return std::make_unique<detail::ReceiveNode>(std::move(options), nullptr);
 }

@@ -1,16 +1,12 @@
 #include <atomic>
-#include <map>
 #include <utility>
 
 #include "base/errors.hpp"
 #include "base/text.hpp"
-#include "convert/converter.hpp"
 #include "framewire/graph/nodes.hpp"
 #include "nodes/crossing.hpp"
-#include "nodes/default_deadline.hpp"
+#include "nodes/outbound_streams.hpp"
 #include "nodes/receiver_watch.hpp"
-#include "nodes/send_tally.hpp"
-#include "nodes/wire_format.hpp"
 
 namespace framewire::detail {
 
@@ -54,6 +50,8 @@ class SendNode final : public graph::Node {
     auto sender = Sender::open(context_->engine(), options_.sender);
     FRAMEWIRE_TRY(sender);
     sender_.emplace(std::move(*sender));
+    outbound_.emplace(*context_, *sender_, options_, wire_, counts_);
+    is_open_ = true;
     return {};
   }
 
@@ -65,20 +63,25 @@ class SendNode final : public graph::Node {
 
   Result<void> on_track(graph::Input /*input*/, const graph::TrackRef& track,
                         TrackChange change) override {
-    if (change == TrackChange::added || change == TrackChange::changed) return announce(*track);
+    if (change == TrackChange::added || change == TrackChange::changed) return announce(track);
     if (change != TrackChange::ended) return {};
-    auto ended = outbound_.extract(track->id);
-    Outbound& outbound = ended.mapped();
+    Outbound& outbound = outbound_->at(track->id);
     if (outbound.converter) FRAMEWIRE_TRY(send_converted(outbound, {track}));
+    FRAMEWIRE_TRY(outbound_->skip(outbound, track->lost_at_end));
     // The next track of this name must not overtake this one.
-    while (!outbound.stream.flush(kWaitSlice) && holds_source_ && !watch_.has_given_up()) {
+    while (outbound.stream && !outbound.stream->flush(has_given_up_ ? Duration() : kWaitSlice) &&
+           holds_source_ && !watch_.has_given_up()) {
     }
+    outbound_->end(track->id);
     return {};
   }
 
   Result<void> on_frame(graph::Input /*input*/, const graph::Frame& frame) override {
-    Outbound& outbound = outbound_.at(frame.track->id);
-    tally_.note_activity();
+    Outbound& outbound = outbound_->at(frame.track->id);
+    counts_.note_activity();
+    FRAMEWIRE_TRY(outbound_->skip(outbound, {frame.lost_before, frame.lost_reason}));
+    if (!outbound.stream) outbound_->retry(outbound);
+    if (!outbound.stream) return outbound_->skip(outbound, {1, DropReason::declined});
     return outbound.converter ? send_converted(outbound, frame)
                               : send(outbound, frame.payload.share(), frame);
   }
@@ -87,15 +90,26 @@ class SendNode final : public graph::Node {
 
   Result<void> run() override {
     while (!watch_.wait_for_end()) FRAMEWIRE_TRY(check_absence());
+    outbound_->tell_of_refused();
     while (!sender_->flush(kWaitSlice) && !watch_.has_given_up()) FRAMEWIRE_TRY(check_absence());
-    if (tally_.has_begun()) tally_.note_activity();
+    if (counts_.has_begun()) counts_.note_activity();
     return {};
   }
 
   Result<void> finish() override {
     closing_ = true;
-    if (sender_) sender_->close();
-    return {};
+    if (!sender_) return {};
+    const std::uint64_t given_up = sender_->close();
+    counts_.finish();
+    // AWS CDI's protocol confirms nothing. On any other, a stream that waits is owed an answer.
+    if (!holds_source_ || (wire_.is_for_cdi() && given_up == 0)) return {};
+    graph::NodeStatus status;
+    counts_.describe(*sender_, status);
+    std::uint64_t unconfirmed = 0;
+    for (const graph::StreamCounts& stream : status.streams) unconfirmed += stream.unconfirmed;
+    if (unconfirmed == 0) return {};
+    return fail(Errc::disconnected, "no receiver has confirmed {} payloads, so they may be lost",
+                unconfirmed);
   }
 
   void interrupt() noexcept override { watch_.stop(); }
@@ -104,38 +118,13 @@ class SendNode final : public graph::Node {
     if (!sender_) return;
     status.listening_urls = sender_->listening_urls();
     status.reconnects = watch_.reconnects();
-    tally_.describe(sender_->status(), status);
+    counts_.describe(*sender_, status);
   }
 
  private:
-  struct Outbound {
-    Stream stream;
-    std::unique_ptr<Converter> converter{};
-    std::optional<Duration> deadline{};
-  };
-
-  Result<void> announce(const graph::Track& track) {
-    auto wire = wire_.choose(track);
-    FRAMEWIRE_TRY(wire);
-    if (!wire->notice.empty()) context_->report(LogLevel::info, wire->notice);
-    const SlowReceiver policy = options_.slow_receiver.value_or(
-        track.pace == graph::Pace::live ? SlowReceiver::drop : SlowReceiver::wait);
-
-    auto known = outbound_.find(track.id);
-    if (known == outbound_.end()) {
-      auto stream = sender_->add_stream({track.name, wire->format, track.attributes, policy});
-      FRAMEWIRE_TRY(stream);
-      known = outbound_.emplace(track.id, Outbound{std::move(*stream)}).first;
-    } else {
-      FRAMEWIRE_TRY(known->second.stream.set_format(wire->format, track.attributes));
-    }
-    Outbound& outbound = known->second;
-    auto converter = Converter::create(track.format, wire->format);
-    FRAMEWIRE_TRY(converter);
-    outbound.converter = std::move(*converter);
-    outbound.deadline = options_.deadline ? options_.deadline : default_deadline(track);
-    tally_.set_deadline(track.name, outbound.deadline);
-    if (policy == SlowReceiver::drop) return {};
+  Result<void> announce(const graph::TrackRef& track) {
+    FRAMEWIRE_TRY(outbound_->announce(track));
+    if (outbound_->at(track->id).policy == SlowReceiver::drop) return {};
     holds_source_ = true;
     watch_.need_all();
     return {};
@@ -144,7 +133,7 @@ class SendNode final : public graph::Node {
   /// A frame without a payload drains the converter.
   Result<void> send_converted(Outbound& outbound, const graph::Frame& frame) {
     if (!frame.payload && !outbound.converter->holds_samples()) return {};
-    auto buffer = patiently([&](Duration wait) { return outbound.stream.loan(wait); });
+    auto buffer = patiently([&](Duration wait) { return outbound.stream->loan(wait); });
     if (!buffer) return unless_given_up(outbound, buffer.error());
     const auto converted = outbound.converter->convert(frame.payload, frame.timestamp, *buffer);
     FRAMEWIRE_TRY(converted);
@@ -155,10 +144,10 @@ class SendNode final : public graph::Node {
   Result<void> send(Outbound& outbound, Payload payload, const graph::Frame& frame) {
     // A send that fails leaves the payload with its caller.
     const auto sent = patiently([&](Duration wait) {
-      return outbound.stream.send(std::move(payload), {.timestamp = frame.timestamp,
-                                                       .deadline = outbound.deadline,
-                                                       .metadata = frame.metadata.bytes(),
-                                                       .timeout = wait});
+      return outbound.stream->send(std::move(payload), {.timestamp = frame.timestamp,
+                                                        .deadline = outbound.deadline,
+                                                        .metadata = frame.metadata.bytes(),
+                                                        .timeout = wait});
     });
     return sent ? Result<void>() : unless_given_up(outbound, sent.error());
   }
@@ -174,10 +163,9 @@ class SendNode final : public graph::Node {
     }
   }
 
-  Result<void> unless_given_up(const Outbound& outbound, const Error& error) {
+  Result<void> unless_given_up(Outbound& outbound, const Error& error) {
     if (error.code() != Errc::full) return error;
-    tally_.note_unsent(outbound.stream.id());
-    return {};
+    return outbound_->skip(outbound, {1, DropReason::closed});
   }
 
   Result<void> check_absence() {
@@ -190,16 +178,16 @@ class SendNode final : public graph::Node {
 
   // On the I/O thread.
   void take(const SenderEvent& event) {
-    if (const auto* done = std::get_if<Completion>(&event)) tally_.note_completion(*done);
+    if (const auto* done = std::get_if<Completion>(&event)) counts_.note_completion(*done);
     if (const auto* declined = std::get_if<StreamDeclined>(&event)) {
       context_->report(LogLevel::warning, "a receiver declines a stream: " + declined->reason);
     }
     const auto* connection = std::get_if<ConnectionEvent>(&event);
     if (connection == nullptr || closing_) return;
-    const bool on_air = tally_.has_begun();
+    const bool on_air = counts_.has_begun();
     if (is_up(connection->state)) {
       audience_->note_arrival();
-      tally_.note_arrival(connection->peer, on_air ? sender_->status() : Status());
+      counts_.note_arrival(connection->peer, is_open_ ? sender_->status() : Status());
     }
     const bool lacks_one = watch_.update(*connection);
     const std::string text = detail::describe("receiver", *connection);
@@ -213,12 +201,13 @@ class SendNode final : public graph::Node {
   graph::Context* context_ = nullptr;
   WireFormat wire_;
   ReceiverWatch watch_;
-  SendTally tally_;
+  SendCounts counts_;
   bool has_given_up_ = false;
   std::atomic<bool> holds_source_ = false;
+  std::atomic<bool> is_open_ = false;
   std::atomic<bool> closing_ = false;
   std::optional<Sender> sender_;  // After what its callbacks use.
-  std::map<graph::TrackId, Outbound> outbound_;
+  std::optional<OutboundStreams> outbound_;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/errors.hpp"
 #include "framewire/graph/nodes.hpp"
+#include "nodes/other_streams.hpp"
 #include "signals/checker.hpp"
 
 namespace framewire::detail {
@@ -56,9 +57,12 @@ class VerifyNode final : public graph::Node {
   void count(const graph::Frame& frame, const SignalChecker::Verdict& verdict) {
     const graph::Track& track = *frame.track;
     const std::lock_guard lock(mutex_);
-    const auto [entry, is_new] = counts_.try_emplace(track.name);
+    auto entry = counts_.find(track.name);
+    if (entry == counts_.end()) {
+      const std::string name = counts_.size() < kMostPastNames ? track.name : kOtherStreams;
+      entry = counts_.try_emplace(name, graph::StreamCounts{.name = name}).first;
+    }
     graph::StreamCounts& counts = entry->second;
-    if (is_new) counts.name = track.name;
     if (counts.format != track.format) counts.format = track.format;
     ++counts.delivered;
     counts.bytes += frame.payload.size_bytes();

@@ -17,6 +17,7 @@ class WireFormat {
     std::string notice;  ///< Of a conversion that the user did not ask for.
   };
   Result<Choice> choose(const graph::Track& track) const;
+  [[nodiscard]] bool is_for_cdi() const noexcept { return to_cdi_; }
 
  private:
   bool pixel_groups_ = false;

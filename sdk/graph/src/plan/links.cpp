@@ -60,7 +60,8 @@ class LinkReader {
                       outline_.title(link), json::quote(from), json::quote(to));
       return;
     }
-    for (const char* key : {"redundant", "deadline_ms", "slow_receiver", "key_file", "stay"}) {
+    for (const char* key :
+         {"redundant", "deadline_ms", "slow_receiver", "key_file", "stay", "name"}) {
       if (const auto member = link.value.find(key)) {
         problems_.error(member->key_place(), "{} is for a link with \"via\"", json::quote(key));
       }

@@ -73,7 +73,7 @@ std::optional<PathEnds> read_path(const Site& site, json::Value path) {
 }
 
 ConnectionOptions connection_of(const Site& site, const std::string& host, bool here) {
-  ConnectionOptions connection{.name = host};
+  ConnectionOptions connection{.name = site.settings.text("name").value_or(host)};
   const auto path = site.settings.path("key_file");
   if (!path || !here) return connection;
   auto key = Key::load(*path);

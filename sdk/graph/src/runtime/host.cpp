@@ -163,6 +163,7 @@ bool NodeHost::owns(const graph::Track* track) {
 }
 
 TrackRef NodeHost::publish(graph::Track track, TrackChange change) {
+  if (traits_.has_inputs && !traits_.keeps_lineage) track.lineage.reset();
   auto shared = std::make_shared<const graph::Track>(std::move(track));
   {
     const std::lock_guard lock(outputs_mutex_);

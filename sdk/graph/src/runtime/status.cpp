@@ -13,6 +13,15 @@ std::string_view to_string(NodeState state) noexcept {
   return "unknown";
 }
 
+StreamCounts& StreamCounts::operator+=(const StreamCounts& other) noexcept {
+  using Counts = StreamCounts;
+  for (const auto count : {&Counts::delivered, &Counts::late, &Counts::dropped, &Counts::corrupt,
+                           &Counts::unconfirmed, &Counts::bytes, &Counts::copied_bytes}) {
+    this->*count += other.*count;
+  }
+  return *this;
+}
+
 bool GraphStatus::has_loss() const noexcept {
   for (const NodeStatus& node : nodes) {
     for (const StreamCounts& stream : node.streams) {

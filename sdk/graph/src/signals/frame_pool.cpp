@@ -13,16 +13,18 @@ FramePool::FramePool(std::uint64_t buffer_bytes, graph::Pace pace, std::uint64_t
 }
 
 Result<Buffer> FramePool::loan(const graph::Context& context) {
-  for (const Pool& pool : pools_) {
-    if (auto buffer = pool.loan()) return buffer;
-  }
-  if (pools_.size() < most_pools_) {
-    auto pool = Pool::create(options_);
-    FRAMEWIRE_TRY(pool);
-    return pools_.emplace_back(std::move(*pool)).loan();
-  }
-  while (!context.stopping()) {
-    auto buffer = pools_.back().loan(std::chrono::milliseconds(100));
+  for (;;) {
+    for (const Pool& pool : pools_) {
+      if (auto buffer = pool.loan()) return buffer;
+    }
+    if (pools_.size() < most_pools_) {
+      auto pool = Pool::create(options_);
+      FRAMEWIRE_TRY(pool);
+      return pools_.emplace_back(std::move(*pool)).loan();
+    }
+    if (context.stopping()) break;
+    // Only one pool can be waited on, and the next buffer may come back to any.
+    auto buffer = pools_.front().loan(std::chrono::milliseconds(pools_.size() == 1 ? 100 : 1));
     if (buffer || buffer.error().code() != Errc::full) return buffer;
   }
   return Buffer();

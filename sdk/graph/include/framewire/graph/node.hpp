@@ -61,6 +61,9 @@ struct NodeTraits {
   bool may_block = true;
   /// Whether it runs on when a track that comes to it stalls, and so is not shown as stalled.
   bool survives_stalls = false;
+  /// Whether a track that it adds with a lineage has each of that stream's payloads in order, or
+  /// counts it in Frame::lost_before or Track::lost_at_end. Otherwise the lineage is taken off.
+  bool keeps_lineage = false;
 };
 
 /// One step of a signal chain. Frames are pushed through a graph on their source's thread, so a

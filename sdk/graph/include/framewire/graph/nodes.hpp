@@ -45,7 +45,8 @@ FRAMEWIRE_API std::unique_ptr<Node> make_pattern(GeneratorOptions options);
 struct ReceiveNodeOptions {
   /// Its `on_event` is the node's own.
   ReceiverOptions receiver{};
-  /// End after this many video frames; without video, after this many payloads.
+  /// End after this many video frames; without video, after this many payloads. Senders are then
+  /// told only of the payloads that it passes on.
   std::optional<std::uint64_t> frames{};
   /// Wait for the next sender when the last has finished.
   bool stay = false;
@@ -55,7 +56,8 @@ struct ReceiveNodeOptions {
   Pace pace = Pace::paced;
 };
 
-/// A track for each stream that arrives. Of two streams with one name, the second is "NAME#2".
+/// A track for each stream that arrives. Of two sources with a stream of one name, the second has
+/// "NAME#2". A source keeps its names when its sender is replaced.
 FRAMEWIRE_API std::unique_ptr<Node> make_receive(ReceiveNodeOptions options);
 
 struct SendNodeOptions {
@@ -72,7 +74,7 @@ struct SendNodeOptions {
   Duration timeout = kForever;
 };
 
-/// A stream for each track.
+/// A stream for each track, which passes its lineage and its loss on.
 FRAMEWIRE_API std::unique_ptr<Node> make_send(SendNodeOptions options);
 
 struct RecordOptions {

@@ -39,7 +39,7 @@ struct Event {
 };
 
 /// What a node has counted of one stream; at a `send` node, for one receiver.
-struct StreamCounts {
+struct FRAMEWIRE_API StreamCounts {
   std::string name{};
   std::string peer{};
   Format format{};
@@ -54,6 +54,9 @@ struct StreamCounts {
   std::optional<Duration> deadline{};
   /// The worst of the last half second to a second, if a payload crossed a transport in that time.
   std::optional<Duration> recent_latency{};
+
+  /// Adds the payloads and bytes.
+  StreamCounts& operator+=(const StreamCounts& other) noexcept;
 };
 
 struct NodeStatus {

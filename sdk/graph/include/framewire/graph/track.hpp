@@ -26,6 +26,12 @@ enum class Pace : std::uint8_t {
   unpaced,  ///< It goes as fast as its consumers.
 };
 
+/// Frames that are missing.
+struct Loss {
+  std::uint64_t count = 0;
+  DropReason reason = DropReason::slow_receiver;  ///< That of the latest.
+};
+
 /// A stream as one node of a graph puts it out. Its timestamps form one timeline: a source that
 /// starts anew ends its track and adds another of the same name.
 struct Track {
@@ -34,9 +40,12 @@ struct Track {
   Format format{};
   Attributes attributes{};
   Pace pace = Pace::paced;
-  /// That of the received stream whose payloads it carries one for one, and whose origin says which
-  /// clock its timestamps are on. A node that numbers frames anew leaves it empty.
+  /// That of the received stream whose payloads it carries one for one. Its origin says which clock
+  /// the timestamps are on, so a resampler keeps that and takes another stream number. It is empty
+  /// for a source of this graph, and behind a node without NodeTraits::keeps_lineage.
   std::optional<Lineage> lineage{};
+  /// With TrackChange::ended: what is missing after its last frame.
+  Loss lost_at_end{};
 };
 
 /// It never changes: a new format makes a new one with the same id.
