@@ -3,6 +3,11 @@ framewire_test(graph_test
   LIBRARIES framewire-graph)
 target_include_directories(graph_test PRIVATE ${PROJECT_SOURCE_DIR}/sdk/graph/src)
 
+framewire_test(graph_relay_test
+  SOURCES relay_test.cpp ${PROJECT_SOURCE_DIR}/sdk/graph/src/signals/frame_pool.cpp
+  LIBRARIES framewire-graph framewire_support)
+target_include_directories(graph_relay_test PRIVATE ${PROJECT_SOURCE_DIR}/sdk/graph/src)
+
 if(FRAMEWIRE_BUILD_APPS)
   find_package(nlohmann_json REQUIRED)
   framewire_test(graph_run_test SOURCES run_test.cpp ../e2e/fixture.cpp

@@ -61,6 +61,8 @@ def main_and_backup():
 class Run:
     """One `framewire run` with its monitor."""
 
+    report: Path  # Set by a test that asks for one.
+
     def __init__(self, graph, *arguments, monitor="0"):
         self.log = tempfile.NamedTemporaryFile()
         self.process = subprocess.Popen(
