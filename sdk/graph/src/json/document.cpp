@@ -121,12 +121,16 @@ std::string syntax_reason(rapidjson::ParseErrorCode code, std::string_view token
   if (std::ranges::any_of(std::array{"'"sv, "“"sv, "”"sv, "„"sv}, starts)) {
     return "text goes between straight double quotes (\")";
   }
-  const bool is_word = !token.empty() && "{}[],:\"-0123456789"sv.find(token[0]) == token.npos;
-  if (is_word) return "this is not JSON; text and keys go between double quotes";
+  const std::size_t letters = token.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
+  const std::string_view word = token.substr(0, std::max<std::size_t>(letters, 1));
+  if (word != "true" && word != "false" && word != "null" &&
+      word.find_first_not_of("{}[],:\"-0123456789") != std::string_view::npos) {
+    return "this is not JSON; text and keys go between double quotes";
+  }
   const auto expected = [&](std::string_view wanted) {
     const std::string found = token.empty()  ? "end of the file"
                               : starts("\"") ? "string literal"
-                                             : fmt::format("'{}'", token[0]);
+                                             : fmt::format("'{}'", word);
     return fmt::format("unexpected {}; expected {}", found, wanted);
   };
   switch (code) {
@@ -139,6 +143,10 @@ std::string syntax_reason(rapidjson::ParseErrorCode code, std::string_view token
     case rapidjson::kParseErrorObjectMissCommaOrCurlyBracket: return expected("'}' or a comma");
     case rapidjson::kParseErrorArrayMissCommaOrSquareBracket: return expected("']' or a comma");
     case rapidjson::kParseErrorNumberTooBig: return std::string(kOutOfRange);
+    case rapidjson::kParseErrorStringUnicodeEscapeInvalidHex:
+      return R"(\u needs four hexadecimal digits; a backslash in text is written \\)";
+    case rapidjson::kParseErrorStringUnicodeSurrogateInvalid:
+      return R"(a \u escape in this text is only half of a surrogate pair)";
     default: break;
   }
   if (!starts("\"")) return "this number lacks a digit";
