@@ -30,7 +30,7 @@ Collector::Collector(ReceiveHost& host, const PeerInfo& peer, PathStatus status,
       commons_{host.on_up(*this, peer), worker} {}
 
 void Collector::on_message(wire::Bytes message, Instant now) {
-  now_ = now;
+  data_at_ = now_ = now;
   ++status_.completions;
   reassembler_.on_message(message, now);
 }

@@ -31,6 +31,10 @@ class Collector final : public Downlink, wire::PayloadSink, Pinned {
 
   [[nodiscard]] PathStatus status() const override;
   Result<void> send_message(std::span<const std::byte> bytes) override;
+  /// A sender cannot be asked, but one that streams shows its life unasked.
+  [[nodiscard]] Instant last_answered() const override {
+    return is_waiting() ? Instant::max() : data_at_;
+  }
 
  private:
   // Beside the 65536 stream identifiers.
@@ -60,6 +64,7 @@ class Collector final : public Downlink, wire::PayloadSink, Pinned {
   std::map<std::int32_t, ArrivingStream> streams_;
   Filling filling_;
   Instant now_;
+  Instant data_at_ = Instant::max();
   std::optional<Instant> waiting_since_;
   DropReason loss_reason_ = DropReason::corrupt;
 };

@@ -112,6 +112,8 @@ class FabricCaller final : public Caller {
       FRAMEWIRE_TRY(lobby_.settings.check_peer(handshake_.version()));
       if (lobby_.unconnected_paths() >= kMostUnconnectedPaths) return now + kTurnCheckInterval;
       FRAMEWIRE_TRY(lobby_.host.admit(peer_at(source_)));
+      if (!called_at_) called_at_ = now;
+      if (!lobby_.host.vet(peer_at(source_), *called_at_)) return now + kTurnCheckInterval;
       reader_.emplace(
           lobby_.background, lobby_.worker, lobby_.settings.provider,
           [local = without_port(local_)](const Provider& provider) {
@@ -200,6 +202,7 @@ class FabricCaller final : public Caller {
   const in_addr local_;
   wire::ReceiverHandshake handshake_;
   Instant data_at_;
+  std::optional<Instant> called_at_;
   bool is_attempting_ = false;
   bool is_unreachable_ = false;
   std::optional<BackgroundLink<PacketReader>> reader_;

@@ -20,8 +20,7 @@ class FabricWriter final : public PacketWriter {
   FabricWriter(FabricPort port, const wire::Gid& peer)
       : is_efa_(port.domain().info().is_efa()), peer_(peer), port_(std::move(port)) {}
 
-  // CDI has no credits, so repeats are usual, and the sends are seen out before the peer is
-  // removed.
+  // CDI has no credits, so a full receiver can keep sends waiting. Sleeping beats the close's spin.
   ~FabricWriter() override {
     if (!port_.endpoint().close_awaits_sends()) return;
     while (posted_ > reaped_) {

@@ -117,7 +117,8 @@ class ReceivePort final : public Port, Worker {
 }  // namespace
 
 PeerInfo peer_at(const sockaddr_in& source) {
-  return {.instance = random_bits(), .name = address_of(source).to_string()};
+  // Without the port, which a restart changes.
+  return {.instance = random_bits(), .name = address_of(source).host()};
 }
 
 Duration silence_timeout_of(const ConnectionOptions& options) {

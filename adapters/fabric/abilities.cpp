@@ -60,8 +60,16 @@ std::uint32_t window_for(const Info& offer, const Settings& settings) {
 
 EndpointOptions lane_options(const Info& offer, const Settings& settings, bool sends) {
   const std::size_t window = window_for(offer, settings);
-  if (sends) return {.sends = window, .waitable = true};
-  return {.receives = window, .immediates = window, .waitable = true};
+  if (!offer.is_efa_protocol()) {
+    if (sends) return {.sends = window, .waitable = true};
+    return {.receives = window, .immediates = window, .waitable = true};
+  }
+  // With a receive for all that a window can bring, no send waits for a frozen peer, and so no
+  // close does. A long packet is several to the device, and a write that is pulled has an answer.
+  constexpr std::size_t kBytesPerSend = 8192;
+  const std::size_t sends_per_packet = (settings.packet_bytes + kBytesPerSend - 1) / kBytesPerSend;
+  if (sends) return {.sends = window, .receives = window, .waitable = true};
+  return {.receives = window * sends_per_packet, .immediates = window, .waitable = true};
 }
 
 Result<Abilities> abilities_of(const Info& offer, const Endpoint& endpoint,

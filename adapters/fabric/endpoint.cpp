@@ -3,6 +3,7 @@
 #include <rdma/fi_cm.h>
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
+#include <rdma/fi_tagged.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -19,11 +20,9 @@ namespace framewire::detail::fabric {
 namespace {
 
 constexpr std::size_t kLongestName = 256;
-/// The most short of for ever. The efa fabric goes on retrying by itself, and unlike the device can
-/// be made to stop.
-constexpr std::size_t kDeviceRetries = 6;
+constexpr std::size_t kRetryForEver = 7;
 /// For the efa fabric's own packets: handshakes, receipts, and a round of an emulated transfer.
-constexpr std::size_t kProtocolPackets = 64;
+constexpr std::size_t kProtocolPackets = 32;
 
 /// fi_av_insert() takes no length, and trusts the name to be as long as its format says.
 bool has_form_of(std::span<const std::byte> name, std::span<const std::byte> own,
@@ -65,13 +64,7 @@ Result<std::unique_ptr<Endpoint>> Endpoint::open(const Domain& domain,
 Endpoint::Endpoint(const Domain& domain, EventQueue events, CompletionQueue completions) noexcept
     : domain_(domain), events_(std::move(events)), completions_(std::move(completions)) {}
 
-Endpoint::~Endpoint() {
-  completions_.stop_waiting();
-  // Without the peer, closing waits only for the sends that the device already has.
-  if (close_awaits_sends() && peer_ != FI_ADDR_NOTAVAIL) {
-    fi_av_remove(addresses_.get(), &peer_, 1, 0);
-  }
-}
+Endpoint::~Endpoint() { completions_.stop_waiting(); }
 
 bool Endpoint::close_awaits_sends() const {
   return domain_.info().is_efa_protocol() && domain_.library().version() < FI_VERSION(2, 3);
@@ -105,9 +98,11 @@ Result<void> Endpoint::enable(const EndpointOptions& options) {
   FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &completions_.get()->fid, FI_TRANSMIT | FI_RECV)));
   FRAMEWIRE_TRY(step(fi_ep_bind(endpoint, &events_.get()->fid, 0)));
   if (info.is_efa_protocol()) {
-    // It fails on a device that cannot be told, which then keeps its own number.
-    fi_setopt(&endpoint->fid, FI_OPT_ENDPOINT, kOptionEfaRnrRetry, &kDeviceRetries,
-              sizeof kDeviceRetries);
+    // From 2.3 a close drops the sends that the device has given up, so it should give up. An
+    // earlier release would repeat them itself for as long, with pauses of up to a second.
+    const std::size_t retries = close_awaits_sends() ? kRetryForEver : kRetryForEver - 1;
+    // It fails on a device that cannot be told, which then retries for ever.
+    fi_setopt(&endpoint->fid, FI_OPT_ENDPOINT, kOptionEfaRnrRetry, &retries, sizeof retries);
   }
   return step(fi_enable(endpoint));
 }
@@ -153,6 +148,17 @@ Result<void> Endpoint::set_peer(std::span<const std::byte> peer_name) {
   if (inserted == 1) return {};
   return info.library().error(fmt::format("{} refuses the peer's address", info.domain()),
                               inserted < 0 ? inserted : FI_EADDRNOTAVAIL);
+}
+
+Result<void> Endpoint::prepare_to_send() {
+  if (!domain_.info().is_efa_protocol() || domain_.library().version() >= FI_VERSION(2, 5))
+    return {};
+  // With a tag, it matches none of the peer's receives.
+  const ssize_t status = fi_tinject(endpoint_.get(), "", 0, peer_, 0);
+  if (status == 0) return {};
+  // Its queue is empty, so only the pool can be what it lacks.
+  return pinning_error(domain_.library(), fmt::format("cannot send on {}", domain_.info().domain()),
+                       status == -FI_EAGAIN ? -FI_ENOMEM : status);
 }
 
 Result<bool> Endpoint::send(const Transfer& transfer) {

@@ -54,8 +54,7 @@ class Endpoint : Pinned {
   ~Endpoint();
 
   /// Whether the provider's close spins until the peer has taken every send, as efa's does before
-  /// 2.3. Removing the peer ends that, but crashes it if the device holds a repeat of a send that
-  /// had found no receive posted.
+  /// 2.3. A frozen peer's device takes as many as there are receives posted.
   [[nodiscard]] bool close_awaits_sends() const;
 
   /// Its address, in the provider's format.
@@ -63,6 +62,10 @@ class Endpoint : Pinned {
 
   /// Sets where sends and writes go, once. It checks that `peer_name` has the form of name().
   Result<void> set_peer(std::span<const std::byte> peer_name);
+
+  /// Sends the peer an empty message that it never sees, if that is what it takes to have the
+  /// provider pin its buffers for sending. The efa fabric leaves that to its first send before 2.5.
+  Result<void> prepare_to_send();
 
   /// Each returns false if the provider has no room now: read completions, then try again.
   Result<bool> send(const Transfer& transfer);

@@ -138,6 +138,7 @@ Result<void> Link::connect(std::span<const std::byte> peer_address) {
       peer_in_process_[lane] = *std::move(neighbour);
     }
     FRAMEWIRE_TRY(endpoint(lane).set_peer(peer->names[lane]));
+    FRAMEWIRE_TRY(endpoint(lane).prepare_to_send());
   }
   peer_ = *peer;
   carriage_ = std::min(own_.carriage, peer->carriage);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <functional>
 #include <set>
 #include <utility>
 
@@ -117,7 +118,11 @@ Result<std::vector<Info>> list_offers(const Library& library, const Settings& se
                                       const std::string& host) {
   const auto find = [&](std::uint64_t capabilities, std::uint64_t mode) {
     const Info hints = hints_for(library, settings, capabilities, mode);
-    return host.empty() ? hints.find() : hints.find(host.c_str(), nullptr, FI_SOURCE);
+    auto offers = host.empty() ? hints.find() : hints.find(host.c_str(), nullptr, FI_SOURCE);
+    // Release 1.15 ignores the name of the fabric.
+    if (offers && settings.fabric == "efa-direct")
+      std::erase_if(*offers, std::mem_fn(&Info::is_efa_protocol));
+    return offers;
   };
   if (settings.writes) {
     // efa-direct takes FI_RX_CQ_DATA whenever it is offered, so offer it only when nothing else

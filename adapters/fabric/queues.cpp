@@ -12,35 +12,68 @@
 namespace framewire::detail::fabric {
 namespace {
 
-/// What to do about the EFA device's own codes, which libfabric 1.x reports all as FI_EIO.
-std::string_view efa_advice(int provider_code) {
-  switch (provider_code) {
-    case 7: return "; the peer has withdrawn the memory that was written to";
+/// What one of the EFA device's codes means. Releases disagree on the errno that goes with it.
+struct EfaFault {
+  bool is_peers_absence = false;
+  std::string_view advice{};
+};
+
+constexpr std::string_view kGone = "; the peer has gone or stopped answering";
+
+EfaFault efa_fault(int code) {
+  switch (code) {
+    case 1: return {true};
+    case 7: return {false, "; the peer has withdrawn the memory that was written to"};
     case 8:
     case 9:
     case 13:
     case 4124:
-    case 4126: return "; the peer has gone or stopped answering";
-    case 14: return "; the peer does not know this endpoint";
+    case 4126: return {true, kGone};
+    case 14: return {true, "; the peer does not know this endpoint"};
     case 15:
-      return "; the peer never answered: check that both hosts are in one Availability Zone, and "
-             "that their security group admits all traffic to and from itself";
+      return {true,
+              "; the peer never answered: check that both hosts are in one Availability Zone, "
+              "and that their security group admits all traffic to and from itself"};
     case 12:
     case 18:
-      return "; the two hosts' devices have different features: install the same EFA software on "
-             "both, or set writes=0";
-    default: return "";
+      return {false,
+              "; the two hosts' devices have different features: install the same EFA "
+              "software on both, or set writes=0"};
+    default: return {};
+  }
+}
+
+/// Before 1.16 the provider passes on the ibv_wc_status that rdma-core has made of the code.
+EfaFault efa_fault_of_verbs_status(int status) {
+  switch (status) {
+    case 5: return efa_fault(1);
+    case 10: return efa_fault(7);
+    case 11: return efa_fault(14);
+    case 15:
+    case 16: return efa_fault(9);
+    case 20:
+      return {true,
+              "; the peer has stopped answering, or their security group does not admit all "
+              "traffic to and from itself"};
+    default: return {};
   }
 }
 
 Error queued_error(const Domain& domain, std::string_view what, int number, int provider_code,
                    const char* provider_words) {
   const Info& info = domain.info();
-  Error error = domain.library().error(fmt::format("{} on {}", what, info.domain()), number);
-  if (provider_code == 0) return error;
-  return fail(error.code(), "{} ({} code {}: {}){}", error.message(), info.provider(),
-              provider_code, printable(provider_words == nullptr ? "unknown" : provider_words),
-              info.is_efa() ? efa_advice(provider_code) : "");
+  const std::string action = fmt::format("{} on {}", what, info.domain());
+  if (provider_code == 0) return domain.library().error(action, number);
+  if (info.is_efa() && domain.library().version() < FI_VERSION(1, 16)) {
+    const EfaFault fault = efa_fault_of_verbs_status(provider_code);
+    return fail(fault.is_peers_absence ? Errc::disconnected : Errc::io, "{} (efa status {}){}",
+                action, provider_code, fault.advice);
+  }
+  const Error error = domain.library().error(action, number);
+  const EfaFault fault = info.is_efa() ? efa_fault(provider_code) : EfaFault{};
+  return fail(fault.is_peers_absence ? Errc::disconnected : error.code(), "{} ({} code {}: {}){}",
+              error.message(), info.provider(), provider_code,
+              printable(provider_words == nullptr ? "unknown" : provider_words), fault.advice);
 }
 
 }  // namespace

@@ -25,11 +25,11 @@ std::string describe_efa_device(Info offer, const Settings& settings) {
   const std::string device = fmt::format("{}, fabric {}: GID {}, MTU {}", offer.domain(),
                                          offer.fabric(), gid_of(offer), offer.mtu_bytes());
   const std::uint64_t pinned_bytes =
-      kLanes.size() * (provider_buffer_bytes(offer, lane_options(offer, settings, false)) +
+      kLanes.size() * (provider_buffer_bytes(offer, lane_options(offer, settings, true)) +
                        std::uint64_t{window_for(offer, settings)} * settings.packet_bytes);
   const Result<Abilities> abilities = try_device(std::move(offer), settings);
   if (!abilities) return fmt::format("{}, {}", device, abilities.error().message());
-  return fmt::format("{}, {}; a connection pins {} besides its frames", device,
+  return fmt::format("{}, {}; a connection pins up to {} besides its frames", device,
                      to_string(abilities->carriage), describe_bytes(pinned_bytes));
 }
 

@@ -50,6 +50,7 @@ std::vector<std::string> process_settings() {
 }
 
 TEST_P(Conformance, ClosingAtFullRateLeavesNothingBehindAndCompletesEverything) {
+  expect_trouble();
   // The first use may load a library, and a sanitizer starts a thread of its own.
   connect();
   const std::ptrdiff_t descriptors = entries_of("/proc/self/fd");

@@ -53,11 +53,17 @@ TEST_P(Conformance, ALiveStreamCountsWhatPassedBeforeItConnectedAndLosesNothingA
 TEST_P(Conformance, AKilledSenderTearsNoFrameAndItsSuccessorIsServed) {
   expect_trouble();
   Receiver receiver = open_receiver();
+  SourceId source{};
   for (int life = 0; life < 2; ++life) {
     const auto peer = start_peer("send", dial_url(receiver.listening_urls().at(0)));
-    EXPECT_EQ(expect_next<ConnectionEvent>(receiver).state, ConnectionState::connected);
+    const auto arrived = await<ConnectionEvent>(receiver);
+    EXPECT_EQ(arrived.state, ConnectionState::connected);
+    if (life == 0) source = arrived.source;
+    EXPECT_EQ(arrived.source, source);
     std::uint64_t sequence = 0;
-    while (sequence < 3) expect_payload(receiver, sequence++);
+    for (; sequence < 3; ++sequence) {
+      EXPECT_EQ(expect_payload(receiver, sequence).discontinuity, life == 1 && sequence == 0);
+    }
     peer->signal(SIGKILL);
 
     auto event = next_event(receiver);

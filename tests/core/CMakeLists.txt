@@ -1,5 +1,6 @@
 framewire_test(core_tests
   SOURCES
+    accounts_test.cpp
     assist_test.cpp
     bad_peer_test.cpp
     basics_test.cpp

@@ -52,9 +52,9 @@ std::vector<Golden> golden_messages() {
       {Ping{-2}, "0a000000 0900 feffffffffffffff"},
       {Pong{1, 2}, "12000000 0a00 0100000000000000 0200000000000000"},
       {Goodbye{}, "02000000 0b00"},
-      {Announce{1, 2, 3, 4, 1, true, false, "v", "raw", {{"k", "w"}}},
-       "31000000 0c00 0100000000000000 0200000000000000 03000000 0400000000000000 01 01 00"
-       "0100 76 0300 726177 0100 0100 6b 0100 77"},
+      {Announce{1, 2, 3, 4, 1, true, false, "v", "raw", {{"k", "w"}}, 5, 6},
+       "41000000 0c00 0100000000000000 0200000000000000 03000000 0400000000000000 01 01 00"
+       "0100 76 0300 726177 0100 0100 6b 0100 77 0500000000000000 0600000000000000"},
       {Accept{1, 8, false, true}, "0e000000 0d00 0100000000000000 0800 00 01"},
       {Decline{1, "no"}, "0e000000 0e00 0100000000000000 0200 6e6f"},
       {Grant{1, 2, {3, 4}},
@@ -67,6 +67,7 @@ std::vector<Golden> golden_messages() {
        "26000000 1300 0300000000000000 0100 0200000000000000 0100 0100000000000000 "
        "0900000000000000"},
       {Note{from_hex("01ff")}, "06000000 1400 0200 01ff"},
+      {Tally{true, false}, "04000000 1500 01 00"},
   };
 }
 
@@ -84,6 +85,14 @@ TEST(ProbeCodec, EveryMessageHasItsGoldenBytes) {
   EXPECT_EQ(kinds.size(), std::variant_size_v<Message> - 1);
 }
 
+TEST(ProbeCodec, AnAnnouncementMayEndBeforeItsLineage) {
+  const std::vector<std::byte> bytes = from_hex(
+      "31000000 0c00 0100000000000000 0200000000000000 03000000 0400000000000000 01 01 00"
+      "0100 76 0300 726177 0100 0100 6b 0100 77");
+  EXPECT_EQ(encoded(std::get<Decoded>(decode(bytes, 65536)).message),
+            encoded(Announce{1, 2, 3, 4, 1, true, false, "v", "raw", {{"k", "w"}}, 0, 0}));
+}
+
 TEST(ProbeCodec, APrefixIsIncompleteAndAShortenedBodyIsMalformed) {
   for (const Golden& golden : golden_messages()) {
     std::vector<std::byte> bytes = from_hex(golden.hex);
@@ -91,6 +100,9 @@ TEST(ProbeCodec, APrefixIsIncompleteAndAShortenedBodyIsMalformed) {
       EXPECT_TRUE(std::holds_alternative<Incomplete>(decode(std::span(bytes).first(size), 65536)));
     }
     for (std::size_t length = 0; length + 4 < bytes.size(); ++length) {
+      const bool lacks_only_lineage =
+          std::holds_alternative<Announce>(golden.message) && length + 4 + 16 == bytes.size();
+      if (lacks_only_lineage) continue;
       bytes[0] = static_cast<std::byte>(length);
       EXPECT_TRUE(std::holds_alternative<Malformed>(decode(bytes, 65536))) << golden.hex;
     }

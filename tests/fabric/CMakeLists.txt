@@ -23,7 +23,8 @@ function(fabric_group name program filter)
 endfunction()
 
 fabric_program(fabric_test
-  SOURCES conformance_test.cpp efa_path_test.cpp efa_recovery_test.cpp path_test.cpp paths.cpp
+  SOURCES conformance_test.cpp efa_path_test.cpp efa_provider_test.cpp efa_recovery_test.cpp
+          path_test.cpp paths.cpp
   LIBRARIES framewire_conformance framewire_internal)
 fabric_group(Fabric.Paths fabric_test "-*Conformance*:*Release2*:*Verbs*")
 fabric_group(Fabric.PathsOnRelease2 fabric_test "*FabricPath*Release2*")

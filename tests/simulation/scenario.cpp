@@ -1,6 +1,5 @@
 #include "simulation/scenario.hpp"
 
-#include "engine/engine_core.hpp"
 #include "support/test_payloads.hpp"
 
 namespace framewire::simulation {
@@ -53,27 +52,18 @@ std::uint64_t Scenario::run() {
   return ledger_.arrivals();
 }
 
-void Scenario::start(Program& program) {
-  program.life = std::make_shared<Life>();
-  detail::Platform platform{{}, make_network(world_, ports_, program.life), &world_.now()};
-  platform.background = [this](std::function<void()> task) {
-    world_.after(world_.up_to(fabric_.slowest_call), std::move(task));
-  };
-  platform.adapters.push_back(make_adapter(world_, fabric_));
+void Scenario::start(std::optional<Program>& program) {
   const char* const who = &program == &sending_ ? "sender" : "receiver";
   say(who, "starts");
   EngineOptions options{.log_level = LogLevel::debug};
   if (narrates_) options.log = [this, who](LogLevel, std::string_view line) { say(who, line); };
-  const auto core = value_of(detail::EngineCore::create(std::move(options), std::move(platform)));
-  program.engine = detail::EngineAccess::wrap(core);
-  program.loop = world_.loops.emplace_back(&core->next_loop());
+  program.emplace(world_, ports_, fabric_, std::move(options));
   last_change_ = world_.now();
 }
 
-void Scenario::stop(Program& program) {
-  say(&program == &sending_ ? "sender" : "receiver", program.life->killed ? "is killed" : "ends");
-  std::erase(world_.loops, program.loop);
-  program = {};
+void Scenario::stop(std::optional<Program>& program) {
+  say(&program == &sending_ ? "sender" : "receiver", program->is_killed() ? "is killed" : "ends");
+  program.reset();
   last_change_ = world_.now();
 }
 
@@ -87,10 +77,10 @@ void Scenario::start_sender() {
   const auto to = urls(sender_listens_);
   // One seat, so that the ledger has one completion for each payload.
   sender_ =
-      value_of(Sender::open(*sending_.engine, {.to = {Destination(to[0], to[1])},
-                                               .connection = {.name = "s", .checksum = checksum_},
-                                               .completion_events = true,
-                                               .limits = {.receivers = 1}}));
+      value_of(Sender::open(sending_->engine(), {.to = {Destination(to[0], to[1])},
+                                                 .connection = {.name = "s", .checksum = checksum_},
+                                                 .completion_events = true,
+                                                 .limits = {.receivers = 1}}));
   add_stream();
 }
 
@@ -103,11 +93,11 @@ void Scenario::start_receiver() {
                  .delivery = world_.one_in(3) ? Delivery::list : Delivery::contiguous,
                  .slices = world_.one_in(2)}};
   std::erase(options.from, "");
-  receiver_ = value_of(Receiver::open(*receiving_.engine, std::move(options)));
+  receiver_ = value_of(Receiver::open(receiving_->engine(), std::move(options)));
 }
 
 void Scenario::stop_sender(bool killed) {
-  sending_.life->killed = killed;
+  if (killed) sending_->kill();
   ledger_.on_sender_closing();
   sender_->close();
   observe();
@@ -119,7 +109,7 @@ void Scenario::stop_sender(bool killed) {
 }
 
 void Scenario::stop_receiver(bool killed) {
-  receiving_.life->killed = killed;
+  if (killed) receiving_->kill();
   receiver_->close();
   observe();
   stop(receiving_);

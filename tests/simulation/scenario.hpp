@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "simulation/ledger.hpp"
-#include "simulation/simulated_adapter.hpp"
-#include "simulation/simulated_network.hpp"
+#include "simulation/program.hpp"
 
 namespace framewire::simulation {
 
@@ -32,15 +31,8 @@ class Scenario {
     std::uint32_t lines = 0;
   };
 
-  /// One run of either program.
-  struct Program {
-    std::shared_ptr<Life> life;
-    std::optional<Engine> engine;
-    detail::Loop* loop = nullptr;
-  };
-
-  void start(Program& program);
-  void stop(Program& program);
+  void start(std::optional<Program>& program);
+  void stop(std::optional<Program>& program);
   void start_sender();
   void start_receiver();
   void stop_sender(bool killed);
@@ -71,8 +63,8 @@ class Scenario {
   bool checksum_;
   bool narrates_ = false;
 
-  Program sending_;
-  Program receiving_;
+  std::optional<Program> sending_;
+  std::optional<Program> receiving_;
   std::optional<Sender> sender_;
   std::optional<Receiver> receiver_;
   std::list<Source> sources_;

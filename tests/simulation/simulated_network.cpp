@@ -82,7 +82,11 @@ class SimulatedListener final : public detail::Listener {
       : world_(world), ports_(ports), life_(std::move(life)), port_(port), worker_(worker) {
     ports_[port_] = this;
   }
-  ~SimulatedListener() override { ports_.erase(port_); }
+  ~SimulatedListener() override {
+    // A frozen program's successor takes its address over.
+    if (const auto own = ports_.find(port_); own != ports_.end() && own->second == this)
+      ports_.erase(own);
+  }
 
   ChannelResult accept() override {
     if (waiting_.empty()) return std::unique_ptr<detail::Channel>();

@@ -4,13 +4,15 @@
 
 #include <cstdlib>
 
+#include "simulation/chain.hpp"
 #include "simulation/scenario.hpp"
 #include "support/results.hpp"
 
 namespace framewire::simulation {
 namespace {
 
-TEST(Simulation, ThePromisesHoldUnderEverySeed) {
+template <typename Story>
+void run_every_seed() {
   const char* const setting = std::getenv("FRAMEWIRE_SEEDS");
   const std::string range = setting != nullptr ? setting : "0:300";
   const std::uint64_t first = std::stoull(range);
@@ -19,7 +21,7 @@ TEST(Simulation, ThePromisesHoldUnderEverySeed) {
   int failures = 0;
   for (std::uint64_t seed = first; seed < first + count && failures < 10; ++seed) {
     try {
-      Scenario scenario(seed);
+      Story scenario(seed);
       if (count == 1) scenario.narrate();
       arrivals += scenario.run();
     } catch (const std::exception& broken) {
@@ -31,6 +33,10 @@ TEST(Simulation, ThePromisesHoldUnderEverySeed) {
   // Scenarios in which nothing flows would prove nothing.
   EXPECT_GE(arrivals, 10 * (count - 1));
 }
+
+TEST(Simulation, ThePromisesHoldUnderEverySeed) { run_every_seed<Scenario>(); }
+
+TEST(Simulation, TheAccountsAddUpAtTheEndOfThreeHops) { run_every_seed<Chain>(); }
 
 TEST(Simulation, FindsAnAdapterThatReportsAWriteBeforeAllOfItHasLanded) {
   std::string finding;

@@ -13,7 +13,7 @@ namespace framewire::simulation {
 
 using namespace std::chrono_literals;
 
-/// The virtual clock, the one source of chance, and the two wires between the hosts.
+/// The virtual clock, the one source of chance, and the wires between the hosts.
 class World {
  public:
   struct Wire {
@@ -51,7 +51,7 @@ class World {
   Instant now_{1h};
   std::mt19937_64 random_;
   std::multimap<Instant, std::function<void()>> agenda_;
-  std::array<Wire, 2> wires_;
+  std::array<Wire, 3> wires_;
 };
 
 /// One run of a program. When it is killed, it says nothing more.

@@ -27,6 +27,7 @@ class DeviceControl final : public Control {
 
   void close_gate(Call call) override { device().gate(call).set_closed(true); }
   void open_gate(Call call) override { device().gate(call).set_closed(false); }
+  void let_through(Call call) override { device().gate(call).let_through(); }
   bool wait_until_held(Call call, std::chrono::nanoseconds patience) override {
     return device().gate(call).wait_until_held(patience);
   }

@@ -72,6 +72,8 @@ class Control {
   /// Threads that make the call wait in it, holding no lock of the device, until the gate opens.
   virtual void close_gate(Call call) = 0;
   virtual void open_gate(Call call) = 0;
+  /// Those that wait now go on, and the gate stays closed.
+  virtual void let_through(Call call) = 0;
   /// False if no thread has come to wait at the gate in time.
   [[nodiscard]] virtual bool wait_until_held(Call call, std::chrono::nanoseconds patience) = 0;
 

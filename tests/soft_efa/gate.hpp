@@ -11,15 +11,25 @@ class Gate {
  public:
   void pass() {
     std::unique_lock lock(mutex_);
+    if (!is_closed_) return;
     ++held_;
     changed_.notify_all();
-    changed_.wait(lock, [&] { return !is_closed_; });
-    --held_;
+    changed_.wait(lock, [&, round = round_] { return round_ != round; });
+  }
+
+  void let_through() {
+    const std::scoped_lock lock(mutex_);
+    held_ = 0;
+    ++round_;
+    changed_.notify_all();
   }
 
   void set_closed(bool is_closed) {
     const std::scoped_lock lock(mutex_);
     is_closed_ = is_closed;
+    if (is_closed) return;
+    held_ = 0;
+    ++round_;
     changed_.notify_all();
   }
 
@@ -33,6 +43,7 @@ class Gate {
   std::condition_variable changed_;
   bool is_closed_ = false;
   int held_ = 0;
+  unsigned round_ = 0;
 };
 
 }  // namespace soft_efa

@@ -1,6 +1,7 @@
 #include "native/send_flow.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/errors.hpp"
 
@@ -67,7 +68,7 @@ void SendFlow::attach(Feed& feed) {
   Strand& strand = strands_[feed.traits().id];
   strand.feed = &feed;
   strand.first_sequence = feed.first_open_sequence();
-  unannounced_.push_back(feed.traits().id);
+  may_announce_ = true;
   on_ready(feed);
 }
 
@@ -86,6 +87,7 @@ void SendFlow::detach(Feed& feed) {
   }
   binding->withdraw(true);
   by_binding_.erase(binding->number());
+  may_announce_ = true;
   context_.worker.wake();
 }
 
@@ -108,9 +110,11 @@ Result<void> SendFlow::bind(Strand& strand) {
 }
 
 Result<void> SendFlow::announce_new_streams() {
-  for (const StreamId id : std::exchange(unannounced_, {})) {
-    const auto found = strands_.find(id);
-    if (found != strands_.end() && !found->second.binding) FRAMEWIRE_TRY(bind(found->second));
+  if (!std::exchange(may_announce_, false)) return {};
+  std::set<std::string_view> names;
+  for (auto& [id, strand] : strands_) {
+    const bool is_first = names.insert(strand.feed->traits().name).second;
+    if (is_first && !strand.binding) FRAMEWIRE_TRY(bind(strand));
   }
   return {};
 }
@@ -180,6 +184,7 @@ Result<Instant> SendFlow::step(Instant now) {
 }
 
 bool SendFlow::has_light_work() const {
+  if (may_announce_) return false;
   for (const Ring<StreamId>& turns : turns_) {
     for (std::size_t index = 0; index < turns.size(); ++index) {
       const auto found = strands_.find(turns[index]);
@@ -206,7 +211,7 @@ Result<void> SendFlow::fill(Lane lane, Instant now) {
     turns.pop();
     strand.queued = false;
     if (*halt == Halt::done) enqueue(strand);
-    if (!strand.binding || strand.binding->is_superseded()) FRAMEWIRE_TRY(bind(strand));
+    if (strand.binding && strand.binding->is_superseded()) FRAMEWIRE_TRY(bind(strand));
   }
   return {};
 }

@@ -41,6 +41,7 @@ class SendFlow final : public Flow, Uplink {
   void enqueue(Strand& strand);
   Result<void> bind(Strand& strand);
   /// A receiver learns of streams in the order in which they were added, whatever their lanes.
+  /// But one waits until an earlier one of its name has drained, so that the two never overlap.
   Result<void> announce_new_streams();
   /// Fills the lane from the strands that have work, a payload from each in turn.
   Result<void> fill(Lane lane, Instant now);
@@ -56,7 +57,7 @@ class SendFlow final : public Flow, Uplink {
   PerLane<std::optional<SendLane>> lanes_;
 
   std::map<StreamId, Strand> strands_;
-  std::vector<StreamId> unannounced_;
+  bool may_announce_ = false;
   std::map<std::uint64_t, Strand*> by_binding_;
   std::uint64_t next_binding_ = 1;
   PerLane<Ring<StreamId>> turns_;

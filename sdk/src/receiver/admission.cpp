@@ -23,7 +23,7 @@ Result<Slots> Admission::admit(std::uint64_t list_bytes) {
   auto slots = make_slots(list_bytes);
   if (slots) {
     sender_.resume();
-    if (!stream_->has_begun()) stream_->begin(version_, first_sequence_, sender_.place(stream_));
+    if (!stream_->has_begun()) stream_->begin(version_, first_sequence_, *sender_.source());
     stream_->accept();
   } else if (slots.error().code() != Errc::full) {
     stream_->decline(version_, slots.error().message());

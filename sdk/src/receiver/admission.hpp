@@ -21,7 +21,7 @@ class Admission final : public Inflow {
   Verdict lose(std::uint64_t sequence, DropReason reason, DropReason skipped) override;
   void show(Slice slice, DropReason skipped) override;
   [[nodiscard]] bool is_confirmed(std::uint64_t sequence) const override {
-    return !intake_->confirms || sequence < stream_->first_unconfirmed;
+    return !intake_->confirms || stream_->is_confirmed(sequence);
   }
   void count_copy(std::uint64_t bytes) override { stream_->count_copy(bytes); }
   void end(std::uint64_t next_sequence, DropReason skipped) override;

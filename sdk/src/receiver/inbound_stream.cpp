@@ -1,5 +1,7 @@
 #include "receiver/inbound_stream.hpp"
 
+#include <algorithm>
+
 namespace framewire::detail {
 namespace {
 
@@ -17,46 +19,58 @@ InboundStream::InboundStream(const Notifier& notifier, const StreamInfo& info)
               .source = info.source} {}
 
 void InboundStream::begin(const Version& version, std::uint64_t first_sequence,
-                          const Place& place) {
+                          LastingSource& source) {
   current_ = version;
   status_.format = version.info->format;
-  first_sequence_ = expected_ = first_sequence;
-  enter(place, StreamChange::added);
+  record_->lineage = version.info->lineage;
+  record_->lineage.first_sequence = record_->expected = first_sequence;
+  enter(source, StreamChange::added);
 }
 
 void InboundStream::supersede() {
   if (has_ended() || std::exchange(status_.superseded, true) || !current_) return;
+  // The source keeps the record as it stands.
+  std::exchange(record_, std::make_shared<StreamRecord>(*record_))->is_final = true;
   notifier_.post(StreamEvent{current_->info, StreamChange::superseded});
 }
 
-void InboundStream::resume(const Place& place) {
-  status_.superseded = false;
-  if (current_) enter(place, StreamChange::resumed);
+void InboundStream::resume(LastingSource& source) {
+  if (std::exchange(status_.superseded, false) && current_) enter(source, StreamChange::resumed);
 }
 
-void InboundStream::enter(const Place& place, StreamChange change) {
-  const InboundStream* const before = place.predecessor.get();
-  const bool carries_on =
-      before != nullptr && before->current_->info->lineage.is_same_stream(current_->info->lineage);
-  is_discontinuous_ = !carries_on && (before != nullptr || place.incarnation > 1 ||
-                                      change == StreamChange::resumed);
-  // What the source has had already is a repeat, and what neither has had is a gap.
-  const std::uint64_t own_next = expected_;
-  if (carries_on && !before->is_current()) {
-    first_sequence_ = before->first_sequence_;
-    expected_ = before->expected_;
-    first_unconfirmed = before->first_unconfirmed;
-    exceptions_ = before->exceptions_;
-    exception_count_ = before->exception_count_;
+void InboundStream::enter(LastingSource& source, StreamChange change) {
+  const auto before = source.adopt(status_.name, record_);
+  const bool is_same = before && before->lineage.is_same_stream(record_->lineage);
+  const std::uint64_t own_next = record_->expected;
+  record_->is_discontinuous =
+      !is_same && (before || source.incarnation() > 1 || change == StreamChange::resumed);
+  if (is_same && before->is_final) {
+    // What the source has had already is a repeat, and what it has not is a gap.
+    *record_ = *before;
+    record_->is_final = false;
   }
 
   StreamInfo info = *current_->info;
-  status_.source = info.source = place.source;
-  info.incarnation = place.incarnation;
-  info.lineage.first_sequence = expected_;
+  status_.source = info.source = source.id();
+  info.incarnation = source.incarnation();
+  info.lineage.first_sequence = record_->expected;
   current_->info = std::make_shared<const StreamInfo>(std::move(info));
   notifier_.post(StreamEvent{current_->info, change});
+
+  const DropCounts counted = status_.dropped;
   skip_to(own_next, DropReason::disconnected);
+  // One that resumes has counted those payloads once already.
+  if (change == StreamChange::resumed) status_.dropped = counted;
+}
+
+void InboundStream::compact() {
+  if ((status_.ended || status_.superseded) && latency_.use_count() == 1) {
+    status_.latency = std::exchange(latency_, nullptr)->summary();
+  }
+}
+
+void InboundStream::confirm(std::uint64_t sequence) {
+  record_->first_unconfirmed = std::max(record_->first_unconfirmed, sequence + 1);
 }
 
 void InboundStream::decline(const Version& version, std::string_view reason) {
@@ -66,32 +80,34 @@ void InboundStream::decline(const Version& version, std::string_view reason) {
 
 Verdict InboundStream::deliver(const Version& version, Arrival arrival, const Verdict& verdict,
                                DropReason skipped) {
-  if (has_ended() || arrival.sequence < expected_) return recall(arrival.sequence, verdict.latency);
+  if (has_ended() || arrival.sequence < record_->expected)
+    return record_->recall(arrival.sequence, verdict.latency);
   skip_to(arrival.sequence, skipped);
   switch_to(version);
   if (verdict.outcome == Outcome::late) {
     ++status_.late;
-    note({arrival.sequence, 1, verdict});
+    record_->note(arrival.sequence, 1, verdict);
   }
   ++status_.delivered;
   status_.bytes += arrival.payload.size_bytes();
-  ++expected_;
+  ++record_->expected;
   shown_lines_ = 0;
   arrival.stream = current_->info;
-  arrival.discontinuity = std::exchange(is_discontinuous_, false);
+  arrival.discontinuity = std::exchange(record_->is_discontinuous, false);
+  if (!latency_) latency_ = std::make_shared<Histogram>();
   notifier_.post(std::move(arrival), latency_);
   return verdict;
 }
 
 Verdict InboundStream::lose(std::uint64_t sequence, DropReason reason, DropReason skipped) {
-  if (has_ended() || sequence < expected_) return recall(sequence, {});
+  if (has_ended() || sequence < record_->expected) return record_->recall(sequence, {});
   skip_to(sequence, skipped);
   skip_to(sequence + 1, reason);
   return Verdict::dropped(reason);
 }
 
 void InboundStream::show(const Version& version, Slice slice, DropReason skipped) {
-  if (has_ended() || slice.sequence < expected_) return;
+  if (has_ended() || slice.sequence < record_->expected) return;
   skip_to(slice.sequence, skipped);
   if (slice.lines <= shown_lines_ || notifier_.backlog() >= kBacklogWithoutSlices) return;
   switch_to(version);
@@ -103,16 +119,17 @@ void InboundStream::show(const Version& version, Slice slice, DropReason skipped
 void InboundStream::end(std::uint64_t next_sequence, DropReason skipped) {
   if (std::exchange(status_.ended, true) || !current_) return;
   skip_to(next_sequence, skipped);
+  record_->is_final = true;
   notifier_.post(StreamEvent{current_->info, StreamChange::ended});
 }
 
 void InboundStream::skip_to(std::uint64_t sequence, DropReason reason) {
-  if (sequence <= expected_) return;
-  const std::uint64_t count = sequence - expected_;
+  if (sequence <= record_->expected) return;
+  const std::uint64_t count = sequence - record_->expected;
   status_.dropped[reason] += count;
-  note({expected_, count, Verdict::dropped(reason)});
-  notifier_.post(Gap{current_->info, expected_, count, reason});
-  expected_ = sequence;
+  record_->note(record_->expected, count, Verdict::dropped(reason));
+  notifier_.post(Gap{current_->info, record_->expected, count, reason});
+  record_->expected = sequence;
   shown_lines_ = 0;
 }
 
@@ -127,24 +144,9 @@ void InboundStream::switch_to(const Version& version) {
   notifier_.post(StreamEvent{current_->info, StreamChange::format_changed});
 }
 
-void InboundStream::note(const Exception& exception) {
-  exceptions_[exception_count_++ % exceptions_.size()] = exception;
-}
-
-Verdict InboundStream::recall(std::uint64_t sequence, Duration latency) const {
-  if (sequence >= expected_) return Verdict::dropped(DropReason::closed);
-  for (const Exception& exception : exceptions_) {
-    if (sequence - exception.first < exception.count) return exception.verdict;
-  }
-  // The oldest exception that is remembered bounds what can be known.
-  const bool is_forgotten = exception_count_ > exceptions_.size() &&
-                            sequence < exceptions_[exception_count_ % exceptions_.size()].first;
-  return is_forgotten || sequence < first_sequence_ ? Verdict{} : Verdict::arrived(latency, {});
-}
-
 StreamStatus InboundStream::status() const {
   StreamStatus status = status_;
-  status.latency = latency_->summary();
+  if (latency_) status.latency = latency_->summary();
   return status;
 }
 

@@ -125,6 +125,7 @@ Result<void> Reception::admit(const PeerInfo& peer) const {
 }
 
 void Reception::forget_departed() {
+  for (RemoteSender& sender : senders_) sender.compact();
   if (senders_.size() - connected_senders() <= kDepartedPeersKept) return;
   // The superseded go first, so that one source's restarts cost no other its identity.
   const auto worth = [](const RemoteSender& sender) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "connection/stream_limits.hpp"
 #include "receiver/admission.hpp"
 
 namespace framewire::detail {
@@ -28,6 +29,7 @@ void RemoteSender::on_up(Downlink& link, const PeerInfo& peer) {
 
 void RemoteSender::on_down(Downlink& link, const Departure& departure) {
   std::erase(links_, &link);
+  for (StreamStatus& stream : past_limit_) stream.ended |= links_.empty();
   tracker_.on_down(link, departure);
 }
 
@@ -41,7 +43,7 @@ void RemoteSender::confirm(StreamId stream, std::uint64_t sequence) {
   const auto found =
       std::ranges::find(streams_, stream, [](const auto& entry) { return entry.second->id(); });
   if (found == streams_.end()) return;
-  found->second->first_unconfirmed = std::max(found->second->first_unconfirmed, sequence + 1);
+  found->second->confirm(sequence);
   for (Downlink* link : links_) link->on_confirmed();
 }
 
@@ -49,6 +51,7 @@ void RemoteSender::stand_for(std::shared_ptr<LastingSource> source) {
   source_ = source ? std::move(source)
                    : std::make_shared<LastingSource>(SourceId{commons_.next_source++},
                                                      options().limits.streams_per_sender);
+  source_->holder = this;
   source_->begin_incarnation();
   last_source_ = source_->id();
   if (!home_) home_ = source_;
@@ -59,21 +62,28 @@ std::shared_ptr<LastingSource> RemoteSender::supersede() {
   for (const auto& [number, stream] : streams_) stream->supersede();
   has_superseded_streams_ = true;
   auto source = std::exchange(source_, nullptr);
+  if (source) source->holder = nullptr;
   send_tally();
   return source;
 }
 
-void RemoteSender::resume() {
-  if (!has_superseded_streams_) return;
-  has_superseded_streams_ = false;
-  if (!source_) stand_for(nullptr);
-  for (const auto& [number, stream] : streams_) {
-    stream->resume(stream->has_begun() ? place(stream) : InboundStream::Place{});
+void RemoteSender::come_back() {
+  if (source_ == home_) return;
+  RemoteSender* const holder = home_->holder;
+  if (holder != nullptr && !holder->links_.empty()) {
+    if (!source_) stand_for(nullptr);
+    return;
   }
+  if (holder != nullptr) holder->supersede();
+  supersede();
+  stand_for(home_);
 }
 
-InboundStream::Place RemoteSender::place(const std::shared_ptr<InboundStream>& stream) {
-  return {source_->id(), source_->incarnation(), source_->adopt(stream)};
+void RemoteSender::resume() {
+  if (!has_superseded_streams_) return;
+  if (!source_) come_back();
+  has_superseded_streams_ = false;
+  for (const auto& [number, stream] : streams_) stream->resume(*source_);
 }
 
 void RemoteSender::send_tally() {
@@ -119,6 +129,14 @@ Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
       Error error = fail(Errc::limit_exceeded, "the receiver's limit is {} streams a sender",
                          options().limits.streams_per_sender);
       on_refused(info, error);
+      remember(past_limit_,
+               {.id = StreamId{commons_.next_stream++},
+                .peer = info.sender,
+                .name = info.name.substr(0, kMaxNameBytes),
+                .format = info.format,
+                .declined = std::string(error.message()),
+                .source = info.source},
+               kEndedStreamsKept);
       return error;
     }
     info.id = StreamId{commons_.next_stream++};
@@ -149,8 +167,14 @@ void RemoteSender::keep_only(std::span<const std::uint64_t> open_streams,
 
 void RemoteSender::end_streams() { keep_only({}, {std::numeric_limits<std::uint64_t>::max(), {}}); }
 
+void RemoteSender::compact() {
+  for (const Ended& ended : ended_) ended.stream->compact();
+  for (const auto& [number, stream] : streams_) stream->compact();
+}
+
 void RemoteSender::forget() {
   end_streams();
+  supersede();
   for (const Ended& ended : ended_) commons_.forgotten.add(ended.stream->status());
 }
 
@@ -177,6 +201,7 @@ void RemoteSender::add_status(Status& status) const {
   PeerStatus& peer = status.peers.emplace_back(tracker_.status());
   peer.source = last_source_;
   peer.superseded = !source_;
+  status.streams.insert(status.streams.end(), past_limit_.begin(), past_limit_.end());
   for (const Ended& ended : ended_) status.streams.push_back(ended.stream->status());
   for (const auto& [number, stream] : streams_) status.streams.push_back(stream->status());
 }

@@ -8,7 +8,7 @@
 #include "connection/peer_tracker.hpp"
 #include "io/loop.hpp"
 #include "receiver/budget.hpp"
-#include "receiver/source.hpp"
+#include "receiver/inbound_stream.hpp"
 
 namespace framewire::detail {
 
@@ -38,7 +38,8 @@ class RemoteSender final : public Origin, Pinned {
 
   /// The sender is not coming back.
   void end_streams();
-  /// Hands its counts on, before it is destroyed.
+  void compact();
+  /// Hands its counts on and gives its source up, before it is destroyed.
   void forget();
 
   /// Null while it is superseded and has not been heard from.
@@ -47,6 +48,8 @@ class RemoteSender final : public Origin, Pinned {
   [[nodiscard]] const std::shared_ptr<LastingSource>& home() const noexcept { return home_; }
   /// Becomes the next incarnation of `source`, or if that is null the first of a new one.
   void stand_for(std::shared_ptr<LastingSource> source);
+  /// Goes back to its first source if no connected sender has that, or else to one of its own.
+  void come_back();
   /// Gives its source up.
   std::shared_ptr<LastingSource> supersede();
   void send_tally();
@@ -75,7 +78,6 @@ class RemoteSender final : public Origin, Pinned {
   [[nodiscard]] Instant now() const { return commons_.loop.now(); }
   /// Due before any of its streams reports anything: a superseded one is resumed first.
   void resume();
-  InboundStream::Place place(const std::shared_ptr<InboundStream>& stream);
   void on_refused(const StreamInfo& stream, const Error& reason);
   void on_ended(std::uint64_t stream);
 
@@ -93,6 +95,7 @@ class RemoteSender final : public Origin, Pinned {
   std::vector<Downlink*> links_;
   std::map<std::uint64_t, std::shared_ptr<InboundStream>> streams_;  // By the sender's numbers.
   std::deque<Ended> ended_;
+  std::deque<StreamStatus> past_limit_;  // The latest streams for which there was no room.
   Instant next_refusal_log_;
 
   std::shared_ptr<LastingSource> source_;

@@ -6,10 +6,13 @@
 #include <string>
 #include <utility>
 
+#include "base/pinned.hpp"
 #include "framewire/source.hpp"
-#include "receiver/inbound_stream.hpp"
+#include "receiver/stream_record.hpp"
 
 namespace framewire::detail {
+
+class RemoteSender;
 
 /// What lasts of a sender when it is restarted. Its incarnations share it.
 class LastingSource : Pinned {
@@ -20,25 +23,33 @@ class LastingSource : Pinned {
   [[nodiscard]] std::uint64_t incarnation() const noexcept { return incarnation_; }
   void begin_incarnation() noexcept { ++incarnation_; }
 
-  /// Makes `stream` the source's stream of its name, and returns the one that was, or null.
-  std::shared_ptr<const InboundStream> adopt(const std::shared_ptr<const InboundStream>& stream) {
-    auto previous = std::exchange(streams_[stream->name()], stream);
+  /// Keeps the record of the source's stream of this name, and returns the one before, or null.
+  std::shared_ptr<const StreamRecord> adopt(const std::string& name,
+                                            std::shared_ptr<const StreamRecord> record) {
+    auto previous = std::exchange(streams_[name], {std::move(record), ++adoptions_}).record;
     if (streams_.size() > most_names_) {
-      const auto age = [](const auto& entry) {
-        return std::pair(entry.second->is_current(), entry.second->id());
+      const auto worth = [](const auto& entry) {
+        return std::pair(!entry.second.record->is_final, entry.second.adoption);
       };
-      streams_.erase(std::ranges::min_element(streams_, {}, age));
+      streams_.erase(std::ranges::min_element(streams_, {}, worth));
     }
     return previous;
   }
 
   Tally tally;
+  RemoteSender* holder = nullptr;  ///< The sender that stands for it, or did when it left.
 
  private:
+  struct Entry {
+    std::shared_ptr<const StreamRecord> record;
+    std::uint64_t adoption = 0;
+  };
+
   const SourceId id_;
   const std::size_t most_names_;
   std::uint64_t incarnation_ = 0;
-  std::map<std::string, std::shared_ptr<const InboundStream>> streams_;
+  std::uint64_t adoptions_ = 0;
+  std::map<std::string, Entry> streams_;
 };
 
 }  // namespace framewire::detail

@@ -66,31 +66,17 @@ RemoteSender* Succession::holder_of(SourceId source) const {
 }
 
 void Succession::on_arrival(RemoteSender& sender, const PeerInfo& peer, Instant now) {
-  if (!sender.home()) {
-    RemoteSender* const predecessor = predecessor_of(peer.name, now);
-    return sender.stand_for(predecessor != nullptr ? predecessor->supersede() : nullptr);
-  }
-  if (sender.source() == sender.home()) return;
-  RemoteSender* const holder = holder_of(sender.home()->id());
-  if (holder != nullptr && is_connected(*holder)) {
-    if (!sender.source()) sender.stand_for(nullptr);
-    return;
-  }
-  if (holder != nullptr) holder->supersede();
-  sender.supersede();
-  sender.stand_for(sender.home());
+  if (sender.home()) return sender.come_back();
+  RemoteSender* const predecessor = predecessor_of(peer.name, now);
+  sender.stand_for(predecessor != nullptr ? predecessor->supersede() : nullptr);
 }
 
-void Succession::on_departure(RemoteSender& sender) {
-  if (is_connected(sender) || !sender.source()) return;
-  RemoteSender* heir = nullptr;
+void Succession::on_departure(const RemoteSender& sender) {
   for (RemoteSender& other : senders_) {
-    const bool has_claim = is_connected(other) && other.home() == sender.source();
-    if (has_claim && (heir == nullptr || heir->silent_since())) heir = &other;
+    // One that has yet to show any life comes back when it does.
+    const bool is_awake = is_connected(other) && (other.source() || !other.silent_since());
+    if (is_awake && other.home() == sender.source()) other.come_back();
   }
-  if (heir == nullptr) return;
-  heir->supersede();
-  heir->stand_for(sender.supersede());
 }
 
 }  // namespace framewire::detail

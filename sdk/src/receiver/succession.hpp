@@ -21,7 +21,7 @@ class Succession {
   /// Before a connection of `sender` is reported up.
   void on_arrival(RemoteSender& sender, const PeerInfo& peer, Instant now);
   /// After one has been reported down.
-  void on_departure(RemoteSender& sender);
+  void on_departure(const RemoteSender& sender);
 
   /// The sender that stands for it, or did when it left; null if it is forgotten.
   [[nodiscard]] RemoteSender* holder_of(SourceId source) const;
