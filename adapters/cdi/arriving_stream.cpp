@@ -25,17 +25,17 @@ Result<BlockRef> ArrivingStream::make_room(std::uint32_t payload_bytes) {
 
 void ArrivingStream::admit() {
   if (pool_ || refusal_) return;
-  const Result<Slots> slots = inflow_->admit(0);
+  const Result<Slots> slots = input_->admit(0);
   if (slots) {
     pool_ = slots->pool;
-    pool_->on_return([&worker = commons_.worker] { worker.wake(); });
+    pool_->on_return([&worker = common_.worker] { worker.wake(); });
   } else if (slots.error().code() != Errc::full) {
     refusal_ = slots.error().code();
   }
 }
 
 bool ArrivingStream::needs_offer(std::uint32_t payload_bytes) const {
-  if (!inflow_ || has_new_config_) return true;
+  if (!input_ || has_new_config_) return true;
   // One payload past a limit does not cost the stream its smaller ones.
   if (refusal_ == Errc::limit_exceeded && payload_bytes < offered_for_bytes_) return true;
   // Nor does one that contradicts its config cost the stream its format.
@@ -56,16 +56,16 @@ Result<void> ArrivingStream::offer(std::uint32_t payload_bytes) {
 
   // To the application a stream never changes its kind.
   if (description.format.index() != format_.index()) end();
-  if (!inflow_) number_ = commons_.next_number++;
-  auto inflow = commons_.origin.open({.stream = number_,
-                                      .revision = revision_++,
-                                      .first_sequence = sequence_,
-                                      .name = name_,
-                                      .format = description.format,
-                                      .attributes = std::move(description.attributes)});
-  FRAMEWIRE_TRY(inflow);
+  if (!input_) number_ = common_.next_number++;
+  auto input = common_.sender.open({.stream = number_,
+                                    .revision = revision_++,
+                                    .first_sequence = sequence_,
+                                    .name = name_,
+                                    .format = description.format,
+                                    .attributes = std::move(description.attributes)});
+  FRAMEWIRE_TRY(input);
   drop_pool();
-  inflow_ = *std::move(inflow);
+  input_ = *std::move(input);
   format_ = std::move(description.format);
   offered_for_bytes_ = room_bytes;
   has_new_config_ = false;
@@ -75,15 +75,15 @@ Result<void> ArrivingStream::offer(std::uint32_t payload_bytes) {
 
 void ArrivingStream::deliver(Arrival arrival, std::uint64_t copied_bytes) {
   arrival.sequence = sequence_++;
-  inflow_->count_copy(copied_bytes);
-  inflow_->deliver(std::move(arrival), skipped_);
+  input_->count_copy(copied_bytes);
+  input_->deliver(std::move(arrival), skipped_);
 }
 
 void ArrivingStream::lose(DropReason reason, std::uint32_t count) {
   sequence_ += count;
   // Without a pool the gap is reported along with the next payload, or the end.
   skipped_ = reason;
-  if (pool_) inflow_->lose(sequence_ - 1, reason, reason);
+  if (pool_) input_->lose(sequence_ - 1, reason, reason);
 }
 
 void ArrivingStream::drop_pool() {
@@ -92,7 +92,7 @@ void ArrivingStream::drop_pool() {
 
 void ArrivingStream::end() {
   drop_pool();
-  if (inflow_) std::exchange(inflow_, nullptr)->end(sequence_, skipped_);
+  if (input_) std::exchange(input_, nullptr)->end(sequence_, skipped_);
   sequence_ = 0;
 }
 

@@ -7,14 +7,14 @@
 
 #include "adapters/cdi/packet_link.hpp"
 #include "adapters/cdi/stream_mapping.hpp"
-#include "connection/inflow.hpp"
+#include "connection/stream_input.hpp"
 #include "io/worker.hpp"
 
 namespace framewire::detail::cdi_wire {
 
 /// What the streams of one connection share.
-struct StreamCommons {
-  Origin& origin;
+struct ArrivingStreamContext {
+  SenderRecord& sender;
   Worker& worker;  ///< Woken when the application gives a buffer back.
   std::uint64_t next_number = 0;
 };
@@ -23,8 +23,8 @@ struct StreamCommons {
 /// and the sizes of its payloads, and offered to the application whenever that changes.
 class ArrivingStream : Pinned {
  public:
-  ArrivingStream(StreamCommons& commons, std::string name, std::optional<std::uint16_t> id)
-      : commons_(commons), name_(std::move(name)), id_(id) {}
+  ArrivingStream(ArrivingStreamContext& common, std::string name, std::optional<std::uint16_t> id)
+      : common_(common), name_(std::move(name)), id_(id) {}
   /// Ends the stream.
   ~ArrivingStream() { end(); }
 
@@ -38,7 +38,7 @@ class ArrivingStream : Pinned {
   void lose(DropReason reason, std::uint32_t count = 1);
 
   /// Whether the receiver has a record of it, which counts against its limit.
-  [[nodiscard]] bool is_known() const noexcept { return inflow_ != nullptr; }
+  [[nodiscard]] bool is_known() const noexcept { return input_ != nullptr; }
 
   /// Its payloads are being dropped for want of room, so the next one is not worth waiting for.
   bool is_overrun = false;
@@ -50,7 +50,7 @@ class ArrivingStream : Pinned {
   void drop_pool();
   void end();
 
-  StreamCommons& commons_;
+  ArrivingStreamContext& common_;
   const std::string name_;
   const std::optional<std::uint16_t> id_;
   std::optional<cdi::Config> config_;
@@ -60,8 +60,8 @@ class ArrivingStream : Pinned {
   std::uint32_t revision_ = 0;
   Format format_;
   std::uint64_t offered_for_bytes_ = 0;
-  std::unique_ptr<Inflow> inflow_;
-  std::shared_ptr<BlockPool> pool_;  // Once the inflow is admitted.
+  std::unique_ptr<StreamInput> input_;
+  std::shared_ptr<BlockPool> pool_;  // Once the input is admitted.
   std::optional<Errc> refusal_;      // Or once it is not.
 
   std::uint64_t sequence_ = 0;

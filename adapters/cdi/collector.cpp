@@ -27,7 +27,7 @@ Collector::Collector(ReceiveHost& host, const PeerInfo& peer, PathStatus status,
     : host_(host),
       status_(std::move(status)),
       reassembler_(settings, *this),
-      commons_{host.on_up(*this, peer), worker} {}
+      common_{host.on_up(*this, peer), worker} {}
 
 void Collector::on_message(wire::Bytes message, Instant now) {
   data_at_ = now_ = now;
@@ -38,7 +38,7 @@ void Collector::on_message(wire::Bytes message, Instant now) {
 Result<Instant> Collector::step(Instant now) {
   now_ = now;
   reassembler_.poll(now);
-  FRAMEWIRE_TRY(commons_.origin.check_backlog());
+  FRAMEWIRE_TRY(common_.sender.check_backlog());
   return is_waiting() ? now + kRoomCheckInterval : reassembler_.next_deadline();
 }
 
@@ -65,12 +65,11 @@ Result<void> Collector::send_message(std::span<const std::byte> /*bytes*/) {
 ArrivingStream& Collector::stream_at(std::int32_t key) {
   if (const auto found = streams_.find(key); found != streams_.end()) return found->second;
   if (key < 0) {
-    return streams_
-        .try_emplace(key, commons_, key == kRawKey ? "raw" : "unidentified", std::nullopt)
+    return streams_.try_emplace(key, common_, key == kRawKey ? "raw" : "unidentified", std::nullopt)
         .first->second;
   }
   return streams_
-      .try_emplace(key, commons_, fmt::format("stream-{}", key), static_cast<std::uint16_t>(key))
+      .try_emplace(key, common_, fmt::format("stream-{}", key), static_cast<std::uint16_t>(key))
       .first->second;
 }
 

@@ -60,7 +60,7 @@ class Collector final : public Downlink, wire::PayloadSink, Pinned {
   ReceiveHost& host_;
   PathStatus status_;
   wire::Reassembler reassembler_;
-  StreamCommons commons_;
+  ArrivingStreamContext common_;
   std::map<std::int32_t, ArrivingStream> streams_;
   Filling filling_;
   Instant now_;

@@ -12,30 +12,30 @@ namespace {
 // The express lane first, then the oldest. RAW payloads are told apart only by their order.
 std::pair<bool, Instant> rank_of(const StreamRoster::Turn& turn) {
   const bool may_overtake =
-      turn.entry->labelling.is_avm && turn.entry->feed->traits().lane == Lane::express;
+      turn.entry->labelling.is_avm && turn.entry->queue->traits().lane == Lane::express;
   return {!may_overtake, turn.parcel->sent_at};
 }
 
 }  // namespace
 
-void StreamRoster::add(Feed& feed) {
-  entries_.push_back({.feed = &feed});
+void StreamRoster::add(SendQueue& queue) {
+  entries_.push_back({.queue = &queue});
   has_newcomers_ = true;
 }
 
-void StreamRoster::remove(const Feed& feed) {
-  entries_.remove_if([&](const Entry& entry) { return entry.feed == &feed; });
-  numbers_.erase(feed.traits().id);
+void StreamRoster::remove(const SendQueue& queue) {
+  entries_.remove_if([&](const Entry& entry) { return entry.queue == &queue; });
+  numbers_.erase(queue.traits().id);
 }
 
 std::optional<StreamRoster::Turn> StreamRoster::next(Instant now) {
   if (std::exchange(has_newcomers_, false)) label_newcomers();
   std::optional<Turn> best;
   for (Entry& entry : entries_) {
-    const Parcel* parcel = entry.feed->peek(now);
+    const Parcel* parcel = entry.queue->peek(now);
     while (parcel != nullptr && parcel->revision != entry.revision) {
       label(entry, parcel->revision);
-      parcel = entry.feed->peek(now);
+      parcel = entry.queue->peek(now);
     }
     // CDI has no slices, so a sliced frame goes when it is whole.
     if (parcel == nullptr || parcel->lines || entry.declined) continue;
@@ -49,14 +49,14 @@ void StreamRoster::label_newcomers() {
   // Streams that ended while there was no connection were never removed.
   std::erase_if(numbers_, [this](const auto& number) {
     return std::none_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-      return entry.feed->traits().id == number.first;
+      return entry.queue->traits().id == number.first;
     });
   });
   // Those that chose an identifier go first, so that the others are numbered around them.
   for (const bool has_chosen : {true, false}) {
     for (Entry& entry : entries_) {
       if (entry.revision) continue;
-      auto revision = entry.feed->revision();
+      auto revision = entry.queue->revision();
       if (revision->attributes.contains(cdi::kStreamIdAttribute) != has_chosen) continue;
       label(entry, std::move(revision));
     }
@@ -69,7 +69,7 @@ void StreamRoster::label(Entry& entry, std::shared_ptr<const Revision> revision)
   if (labelling) entry.labelling = *labelling;
   const Result<std::uint16_t> id = labelling ? identifier_for(entry) : labelling.error();
   entry.declined = !id;
-  if (!id) return entry.feed->decline(entry.revision->number, std::string(id.error().message()));
+  if (!id) return entry.queue->decline(entry.revision->number, std::string(id.error().message()));
 
   wire::AvmExtra extra{.stream_id = *id};
   if (const auto& config = entry.labelling.config) extra.config = {config->uri, config->data};
@@ -84,14 +84,14 @@ Result<std::uint16_t> StreamRoster::identifier_for(const Entry& entry) {
       return fail(Errc::unsupported,
                   "an AWS CDI connection is either RAW or AVM, and '{}' has made this one {}: give "
                   "every stream of plain bytes the attribute {}",
-                  other.feed->traits().name, other.labelling.is_avm ? "AVM" : "RAW",
+                  other.queue->traits().name, other.labelling.is_avm ? "AVM" : "RAW",
                   cdi::kStreamIdAttribute);
     }
     if (other.labelling.stream_id) taken.insert(*other.labelling.stream_id);
   }
   if (!entry.labelling.is_avm) return std::uint16_t{0};
 
-  const StreamId stream = entry.feed->traits().id;
+  const StreamId stream = entry.queue->traits().id;
   const std::optional<std::uint16_t> chosen = entry.labelling.stream_id;
   if (chosen) numbers_.erase(stream);
   if (numbers_.contains(stream)) return numbers_[stream];

@@ -9,7 +9,7 @@
 
 #include "adapters/cdi/packet_link.hpp"
 #include "adapters/cdi/stream_mapping.hpp"
-#include "connection/feed.hpp"
+#include "connection/send_queue.hpp"
 
 namespace framewire::detail::cdi_wire {
 
@@ -20,7 +20,7 @@ using StreamNumbers = std::map<StreamId, std::uint16_t>;
 class StreamRoster {
  public:
   struct Entry {
-    Feed* feed = nullptr;
+    SendQueue* queue = nullptr;
     std::shared_ptr<const Revision> revision{};  ///< The one that the rest is made for.
     bool declined = false;
     Labelling labelling{};
@@ -30,13 +30,13 @@ class StreamRoster {
 
   struct Turn {
     Entry* entry = nullptr;
-    const Parcel* parcel = nullptr;  ///< As Feed::peek() gave it.
+    const Parcel* parcel = nullptr;  ///< As SendQueue::peek() gave it.
   };
 
   explicit StreamRoster(StreamNumbers& numbers) : numbers_(numbers) {}
 
-  void add(Feed& feed);
-  void remove(const Feed& feed);
+  void add(SendQueue& queue);
+  void remove(const SendQueue& queue);
 
   /// The payload to send next, if any is ready.
   std::optional<Turn> next(Instant now);

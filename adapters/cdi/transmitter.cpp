@@ -41,8 +41,8 @@ Transmitter::Transmitter(PacketWriter& writer, wire::Protocol protocol, PathStat
       roster_(numbers),
       packetizer_(protocol, writer.limits()) {}
 
-void Transmitter::attach(Feed& feed) {
-  roster_.add(feed);
+void Transmitter::attach(SendQueue& queue) {
+  roster_.add(queue);
   worker_.wake();
 }
 
@@ -68,7 +68,7 @@ void Transmitter::fill_link(Instant now) {
     const std::span<std::byte> header = writer_.header_room();
     if (header.empty() || (packetizer_.done() && !begin_payload(now))) return;
     const std::size_t copied_bytes = writer_.queue(packetizer_.next(header));
-    if (copied_bytes != 0) flights_.back().feed->count_copy(copied_bytes);
+    if (copied_bytes != 0) flights_.back().queue->count_copy(copied_bytes);
     if (packetizer_.done()) flights_.back().end_packet = writer_.queued();
   }
 }
@@ -76,18 +76,18 @@ void Transmitter::fill_link(Instant now) {
 bool Transmitter::begin_payload(Instant now) {
   while (const std::optional<StreamRoster::Turn> turn = roster_.next(now)) {
     const auto [entry, parcel] = *turn;
-    Flight flight{entry->feed, parcel->sequence, share(parcel->block)};
+    Flight flight{entry->queue, parcel->sequence, share(parcel->block)};
     const bool fits = packetizer_.begin(header_of(*parcel, entry->extra), flight.block->segments,
                                         entry->labelling.group_bytes);
-    flight.feed->take();
+    flight.queue->take();
     if (fits) {
       has_sent_ = true;
       flights_.push(std::move(flight));
       return true;
     }
     flight.block.reset();
-    flight.feed->release();
-    flight.feed->settle(flight.sequence, Verdict::dropped(DropReason::declined));
+    flight.queue->release();
+    flight.queue->settle(flight.sequence, Verdict::dropped(DropReason::declined));
   }
   return false;
 }
@@ -96,8 +96,8 @@ void Transmitter::settle_up_to(std::uint64_t packets) {
   while (!flights_.empty() && flights_.front().end_packet <= packets) {
     Flight flight = flights_.pop();
     flight.block.reset();
-    flight.feed->release();
-    flight.feed->settle(flight.sequence, {Outcome::unconfirmed});
+    flight.queue->release();
+    flight.queue->settle(flight.sequence, {Outcome::unconfirmed});
   }
 }
 

@@ -36,13 +36,13 @@ class Transmitter final : public Uplink, Pinned {
   void set_round_trip(Duration round_trip) noexcept { status_.round_trip = round_trip; }
 
   [[nodiscard]] PathStatus status() const override { return status_; }
-  void attach(Feed& feed) override;
-  void on_ready(Feed& /*feed*/) override { worker_.wake(); }
-  void detach(Feed& feed) override { roster_.remove(feed); }
+  void attach(SendQueue& queue) override;
+  void on_ready(SendQueue& /*queue*/) override { worker_.wake(); }
+  void detach(SendQueue& queue) override { roster_.remove(queue); }
 
  private:
   struct Flight {
-    Feed* feed = nullptr;
+    SendQueue* queue = nullptr;
     std::uint64_t sequence = 0;
     BlockRef block{};
     /// It has left when this many packets have. Unknown while it is being cut up.

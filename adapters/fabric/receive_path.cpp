@@ -46,7 +46,7 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
     return post_waiting(lane);
   }
 
-  Result<void> poll(Landing& landing) override {
+  Result<void> poll(ReceiveHandler& handler) override {
     for (const Lane lane : {Lane::express, Lane::bulk}) {
       FRAMEWIRE_TRY(post_waiting(lane));
       const Result<std::span<const Completion>> batch = link().read_completions(lane);
@@ -55,8 +55,8 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
         // FI_REMOTE_WRITE is the one flag that every provider sets for a write, and for that alone.
         const bool is_write = (completion.flags & FI_REMOTE_WRITE) != 0;
         link().pacer().note_cargo(lane, is_write, completion.len);
-        FRAMEWIRE_TRY(is_write ? land_write(lane, completion, landing)
-                               : land_packet(lane, completion, landing));
+        FRAMEWIRE_TRY(is_write ? land_write(lane, completion, handler)
+                               : land_packet(lane, completion, handler));
       }
     }
     return {};
@@ -67,24 +67,24 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
   Instant next_poll(Instant now) override { return link().next_poll(now, true); }
 
  private:
-  Result<void> land_write(Lane lane, const Completion& completion, Landing& landing) {
+  Result<void> land_write(Lane lane, const Completion& completion, ReceiveHandler& handler) {
     if (link().address().writes_use_receives) {
       const Result<Inbox::Entry*> used = take_posted(lane, completion);
       FRAMEWIRE_TRY(used);
       FRAMEWIRE_TRY(post_again(lane, *used));
     }
-    if (const auto tag = unmarked_immediate(completion)) landing.on_write(lane, *tag);
+    if (const auto tag = unmarked_immediate(completion)) handler.on_write(lane, *tag);
     return {};
   }
 
-  Result<void> land_packet(Lane lane, const Completion& completion, Landing& landing) {
+  Result<void> land_packet(Lane lane, const Completion& completion, ReceiveHandler& handler) {
     const Result<Inbox::Entry*> entry = take_posted(lane, completion);
     FRAMEWIRE_TRY(entry);
     const Inbox::Offer& offer = (*entry)->state;
     if (completion.len == kTagPacketBytes && !link().writes_carry_immediates()) {
       FRAMEWIRE_TRY(post_again(lane, *entry));
       link().pacer().note_cargo(lane, true, 0);
-      if (const auto tag = unmarked_immediate(completion)) landing.on_write(lane, *tag);
+      if (const auto tag = unmarked_immediate(completion)) handler.on_write(lane, *tag);
       return {};
     }
     // An endpoint takes packets from anybody, such as the peer of an earlier one with its name.
@@ -94,7 +94,7 @@ class FabricReceivePath final : public LinkedPath<ReceivePath> {
                   offer.buffer.size());
     }
     inboxes_[lane].spare.push(*entry);
-    landing.on_packet(lane, offer.cookie, completion.len);
+    handler.on_packet(lane, offer.cookie, completion.len);
     return {};
   }
 

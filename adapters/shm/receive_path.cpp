@@ -53,14 +53,14 @@ class MappingReceiver final : public ReceivePath {
 
   /// A message's lane shows only once it is read, so each is read into a receive of the bulk lane.
   /// If those run out, the core posts more before the next poll.
-  Result<void> poll(Landing& landing) override {
+  Result<void> poll(ReceiveHandler& handler) override {
     for (int count = 0; count < kMessagesReadPerStep; ++count) {
       if (!watch_->readable || receives_[Lane::bulk].empty()) break;
       const std::span<std::byte> buffer = receives_[Lane::bulk].front().buffer;
       const auto message = receive_message(socket_.get(), buffer);
       FRAMEWIRE_TRY(message);
       watch_->readable = message->has_value();
-      if (*message) FRAMEWIRE_TRY(take(**message, buffer.first((*message)->body_bytes), landing));
+      if (*message) FRAMEWIRE_TRY(take(**message, buffer.first((*message)->body_bytes), handler));
     }
     return {};
   }
@@ -82,10 +82,10 @@ class MappingReceiver final : public ReceivePath {
     std::uint32_t cookie = 0;
   };
 
-  Result<void> take(const Received& message, Segment body, Landing& landing) {
+  Result<void> take(const Received& message, Segment body, ReceiveHandler& handler) {
     switch (message.header.kind) {
-      case Header::Kind::bulk_packet: return land(Lane::bulk, body, landing);
-      case Header::Kind::express_packet: return land(Lane::express, body, landing);
+      case Header::Kind::bulk_packet: return land(Lane::bulk, body, handler);
+      case Header::Kind::express_packet: return land(Lane::express, body, handler);
       case Header::Kind::share:
         if (message.file) return mappings_.add(message.header.key, message.file);
         return Error::fixed(Errc::unavailable,
@@ -96,14 +96,14 @@ class MappingReceiver final : public ReceivePath {
     }
   }
 
-  Result<void> land(Lane lane, Segment packet, Landing& landing) {
+  Result<void> land(Lane lane, Segment packet, ReceiveHandler& handler) {
     if (receives_[lane].empty() || packet.size() > receives_[lane].front().buffer.size()) {
       return Error::fixed(Errc::malformed, "the peer sent a packet that it had no credit for");
     }
     const Receive receive = receives_[lane].pop();
     if (lane != Lane::bulk) std::copy(packet.begin(), packet.end(), receive.buffer.begin());
     ++landed_;
-    landing.on_packet(lane, receive.cookie, packet.size());
+    handler.on_packet(lane, receive.cookie, packet.size());
     return {};
   }
 

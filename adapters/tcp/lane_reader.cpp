@@ -15,13 +15,13 @@ namespace framewire::detail::tcp {
 LaneReader::LaneReader(Descriptor socket, Worker& worker, Lane lane, const Targets& targets)
     : socket_(std::move(socket)), watch_(worker, socket_.get()), lane_(lane), targets_(targets) {}
 
-Result<std::size_t> LaneReader::read(Landing& landing, std::size_t most_bytes) {
+Result<std::size_t> LaneReader::read(ReceiveHandler& handler, std::size_t most_bytes) {
   if (lane_ == Lane::express && watch_.readable) delay_acknowledgements();
   std::size_t total = 0;
   while (watch_.readable && total < most_bytes) {
     const auto count = read_socket(most_bytes);
     FRAMEWIRE_TRY(count);
-    FRAMEWIRE_TRY(use_read_ahead(landing));
+    FRAMEWIRE_TRY(use_read_ahead(handler));
     total += *count;
   }
   return total;
@@ -58,9 +58,9 @@ Result<std::size_t> LaneReader::read_socket(std::size_t most_bytes) {
   return count;
 }
 
-Result<void> LaneReader::use_read_ahead(Landing& landing) {
+Result<void> LaneReader::use_read_ahead(ReceiveHandler& handler) {
   while (frame_ || unused_.size() >= sizeof(FrameHeaderBytes)) {
-    if (!frame_) FRAMEWIRE_TRY(begin_frame(landing));
+    if (!frame_) FRAMEWIRE_TRY(begin_frame(handler));
     const std::size_t count = std::min(unused_.size(), missing_.size());
     std::copy_n(unused_.begin(), count, missing_.begin());
     unused_ = unused_.subspan(count);
@@ -70,15 +70,15 @@ Result<void> LaneReader::use_read_ahead(Landing& landing) {
     const FrameHeader frame = *std::exchange(frame_, std::nullopt);
     ++landed_;
     if (frame.key != 0) {
-      landing.on_write(lane_, frame.tag);
+      handler.on_write(lane_, frame.tag);
     } else {
-      landing.on_packet(lane_, receives_.pop().cookie, frame.bytes);
+      handler.on_packet(lane_, receives_.pop().cookie, frame.bytes);
     }
   }
   return {};
 }
 
-Result<void> LaneReader::begin_frame(Landing& landing) {
+Result<void> LaneReader::begin_frame(ReceiveHandler& handler) {
   FrameHeader& frame = frame_.emplace();
   probe::Reader{unused_}(frame);
   unused_ = unused_.subspan(sizeof(FrameHeaderBytes));
@@ -93,7 +93,7 @@ Result<void> LaneReader::begin_frame(Landing& landing) {
   if (target != targets_.end() && frame.offset <= target->second.size() &&
       frame.bytes <= target->second.size() - frame.offset) {
     missing_ = target->second.subspan(frame.offset, frame.bytes);
-    if (landing.may_write(lane_, missing_)) return {};
+    if (handler.may_write(lane_, missing_)) return {};
   }
   return Error::fixed(Errc::malformed, "the peer wrote to memory that it had no grant for");
 }

@@ -25,7 +25,7 @@ class LaneReader : Pinned {
   }
 
   /// Reads about `most_bytes` at most, so that the other lane has its turn, and returns how many.
-  Result<std::size_t> read(Landing& landing, std::size_t most_bytes);
+  Result<std::size_t> read(ReceiveHandler& handler, std::size_t most_bytes);
 
   /// If it has none, the worker is woken when it has.
   [[nodiscard]] bool has_work() const noexcept { return watch_.readable; }
@@ -39,8 +39,8 @@ class LaneReader : Pinned {
   };
 
   /// Lands the frames that the bytes read ahead hold, or begin.
-  Result<void> use_read_ahead(Landing& landing);
-  Result<void> begin_frame(Landing& landing);
+  Result<void> use_read_ahead(ReceiveHandler& handler);
+  Result<void> begin_frame(ReceiveHandler& handler);
   void delay_acknowledgements();
   Result<std::size_t> read_socket(std::size_t most_bytes);
 

@@ -139,13 +139,13 @@ class Receiver final : public SocketPath<ReceivePath, LaneReader> {
     return {};
   }
 
-  Result<void> poll(Landing& landing) override {
-    const auto express_bytes = lanes_[Lane::express]->read(landing, kShortReadBytes);
+  Result<void> poll(ReceiveHandler& handler) override {
+    const auto express_bytes = lanes_[Lane::express]->read(handler, kShortReadBytes);
     FRAMEWIRE_TRY(express_bytes);
     polls_since_express_ = *express_bytes > kKeepAliveBytes ? 0 : polls_since_express_ + 1;
     const bool express_is_in_use = polls_since_express_ < kPollsUntilIdle;
     FRAMEWIRE_TRY(
-        lanes_[Lane::bulk]->read(landing, express_is_in_use ? kShortReadBytes : kLongReadBytes));
+        lanes_[Lane::bulk]->read(handler, express_is_in_use ? kShortReadBytes : kLongReadBytes));
     return {};
   }
 

@@ -15,9 +15,9 @@ Result<void> VerbsReceivePath::post_receive(Lane lane, std::span<std::byte> buff
   return offer(lane, {region_of(registration).entry(buffer), cookie});
 }
 
-Result<void> VerbsReceivePath::poll(Landing& landing) {
+Result<void> VerbsReceivePath::poll(ReceiveHandler& handler) {
   for (const Lane lane : {Lane::express, Lane::bulk}) {
-    const auto report = [&](const ibv_wc& completion) { return land(lane, completion, landing); };
+    const auto report = [&](const ibv_wc& completion) { return land(lane, completion, handler); };
     FRAMEWIRE_TRY(endpoint().take_completions(lane, report));
   }
   return endpoint().poll_events();
@@ -29,14 +29,14 @@ Result<void> VerbsReceivePath::offer(Lane lane, Offer offered) {
   return {};
 }
 
-Result<void> VerbsReceivePath::land(Lane lane, const ibv_wc& completion, Landing& landing) {
+Result<void> VerbsReceivePath::land(Lane lane, const ibv_wc& completion, ReceiveHandler& handler) {
   const Offer used = offers_[lane].pop();
   ++counters_.completions;
   if (completion.opcode == IBV_WC_RECV_RDMA_WITH_IMM) {
     FRAMEWIRE_TRY(offer(lane, used));
-    landing.on_write(lane, immediate_of(completion).value_or(0));
+    handler.on_write(lane, immediate_of(completion).value_or(0));
   } else {
-    landing.on_packet(lane, used.cookie, completion.byte_len);
+    handler.on_packet(lane, used.cookie, completion.byte_len);
   }
   return {};
 }

@@ -12,7 +12,7 @@ class VerbsReceivePath final : public EndpointPath<ReceivePath> {
 
   Result<void> post_receive(Lane lane, std::span<std::byte> buffer,
                             const Registration& registration, std::uint32_t cookie) override;
-  Result<void> poll(Landing& landing) override;
+  Result<void> poll(ReceiveHandler& handler) override;
   [[nodiscard]] PathCounters counters() const override { return counters_; }
 
  private:
@@ -22,7 +22,7 @@ class VerbsReceivePath final : public EndpointPath<ReceivePath> {
   };
 
   Result<void> offer(Lane lane, Offer offered);
-  Result<void> land(Lane lane, const ibv_wc& completion, Landing& landing);
+  Result<void> land(Lane lane, const ibv_wc& completion, ReceiveHandler& handler);
 
   PerLane<Ring<Offer>> offers_;  ///< In the order in which the device uses them.
   PathCounters counters_;

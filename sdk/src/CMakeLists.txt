@@ -49,10 +49,10 @@ target_sources(framewire_internal PRIVATE
   sender/dispatcher.cpp
   sender/fan_out.cpp
   sender/outbound_stream.cpp
-  sender/outlet.cpp
+  sender/destination_ports.cpp
   sender/route.cpp
   sender/sender.cpp
-  sender/sender_desk.cpp
+  sender/shared_sender_state.cpp
   sender/stream.cpp
   sender/stream_head.cpp
   sender/stream_table.cpp

@@ -31,7 +31,7 @@ class PathMaker final : detail::Worker {
 
 /// A connected sender and receiver, with memory on each side and receives on offer in the bulk
 /// lane.
-class PathPair final : detail::Landing {
+class PathPair final : detail::ReceiveHandler {
  public:
   /// The receiver's memory is `target`, so that two pairs can take turns with the same.
   PathPair(PathMaker& maker, std::span<std::byte> target);

@@ -68,7 +68,7 @@ TEST(ShmMappings, TheirNumberIsBoundedForEachSenderAndForAll) {
   EXPECT_TRUE(fails_with(modest.add(2, file), Errc::limit_exceeded, "32768 in all"));
 }
 
-class ShmDoor : public testing::Test, protected Landing {
+class ShmDoor : public testing::Test, protected ReceiveHandler {
  protected:
   struct Idle : Worker {
     using Worker::Worker;

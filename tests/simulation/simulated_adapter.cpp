@@ -110,9 +110,9 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
     return {};
   }
 
-  Result<void> poll(detail::Landing& landing) override {
+  Result<void> poll(detail::ReceiveHandler& handler) override {
     if (!fabric_.stragglers.empty() && world_.one_in(8)) take_straggler();
-    for (const auto& report : std::exchange(landed_, {})) report(landing);
+    for (const auto& report : std::exchange(landed_, {})) report(handler);
     return {};
   }
 
@@ -132,8 +132,9 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
     }
     const bool whole = !fabric_.reports_writes_early || bytes.size() < 100 || !world_.one_in(20);
     std::copy_n(bytes.begin(), whole ? bytes.size() : bytes.size() / 2, target);
-    landed_.emplace_back(
-        [lane, tag = operation.tag](detail::Landing& landing) { landing.on_write(lane, tag); });
+    landed_.emplace_back([lane, tag = operation.tag](detail::ReceiveHandler& handler) {
+      handler.on_write(lane, tag);
+    });
     return true;
   }
 
@@ -142,9 +143,10 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
     const auto [buffer, cookie] = posted_[lane].front();
     posted_[lane].pop_front();
     std::copy(bytes.begin(), bytes.end(), buffer.begin());
-    landed_.emplace_back([lane, cookie = cookie, size = bytes.size()](detail::Landing& landing) {
-      landing.on_packet(lane, cookie, size);
-    });
+    landed_.emplace_back(
+        [lane, cookie = cookie, size = bytes.size()](detail::ReceiveHandler& handler) {
+          handler.on_packet(lane, cookie, size);
+        });
   }
 
   /// Only within a poll, so that its receive is posted again before a packet with credit needs it.
@@ -157,7 +159,7 @@ class SimulatedReceiver final : public SimulatedPath<detail::ReceivePath> {
 
   std::vector<Straggler> first_packets_;
   detail::PerLane<std::deque<std::pair<std::span<std::byte>, std::uint32_t>>> posted_;
-  std::vector<std::function<void(detail::Landing&)>> landed_;
+  std::vector<std::function<void(detail::ReceiveHandler&)>> landed_;
 };
 
 class SimulatedSender final : public SimulatedPath<detail::SendPath> {

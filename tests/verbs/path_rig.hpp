@@ -17,7 +17,7 @@ class PathRig;
 
 /// One data path, stepped the way that the core steps it: only when it asks to be, or is woken.
 /// Its members belong to the loop's thread.
-class RigEnd final : public Worker, Landing {
+class RigEnd final : public Worker, ReceiveHandler {
  public:
   struct Landed {
     std::uint32_t cookie_or_tag = 0;

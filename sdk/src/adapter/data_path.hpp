@@ -164,7 +164,7 @@ class SendPath : public DataPath {
 };
 
 /// Hears from ReceivePath::poll() what has landed. It does not call the path back.
-class Landing {
+class ReceiveHandler {
  public:
   /// A packet filled the first `bytes` of the receive that was posted with `cookie`.
   virtual void on_packet(Lane lane, std::uint32_t cookie, std::size_t bytes) = 0;
@@ -177,7 +177,7 @@ class Landing {
   virtual bool may_write(Lane lane, std::span<std::byte> target) = 0;
 
  protected:
-  ~Landing() = default;
+  ~ReceiveHandler() = default;
 };
 
 /// A read-only window on the sender's memory, which stays mapped as long as `owner` lives.
@@ -194,7 +194,7 @@ class ReceivePath : public DataPath {
                                     const Registration& registration, std::uint32_t cookie) = 0;
 
   /// Makes a bounded amount of progress, the express lane first.
-  virtual Result<void> poll(Landing& landing) = 0;
+  virtual Result<void> poll(ReceiveHandler& handler) = 0;
 
   /// Something has landed ahead of an earlier operation, which must therefore be on its way.
   virtual void expect_more() {}

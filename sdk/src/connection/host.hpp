@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "connection/feed.hpp"
-#include "connection/inflow.hpp"
+#include "connection/send_queue.hpp"
+#include "connection/stream_input.hpp"
 #include "framewire/connection.hpp"
 
 // How connections and the stream layer talk to each other. All of it is on the I/O thread.
@@ -41,12 +41,12 @@ class Connection {
 /// None of these calls may settle a parcel or report the connection down.
 class Uplink : public Connection {
  public:
-  /// The feed lasts until detach(), or until the connection is reported down.
-  virtual void attach(Feed& feed) = 0;
+  /// The queue lasts until detach(), or until the connection is reported down.
+  virtual void attach(SendQueue& queue) = 0;
   /// It may have a new parcel, slice or revision.
-  virtual void on_ready(Feed& feed) = 0;
+  virtual void on_ready(SendQueue& queue) = 0;
   /// Its stream has ended, and all that was taken has been settled and released.
-  virtual void detach(Feed& feed) = 0;
+  virtual void detach(SendQueue& queue) = 0;
 
  protected:
   ~Uplink() = default;
@@ -58,7 +58,7 @@ class Downlink : public Connection {
 
   // A kind of connection that cannot say these things leaves them out.
   virtual void send_tally(Tally /*tally*/) {}
-  /// Inflow::is_confirmed() may have changed.
+  /// StreamInput::is_confirmed() may have changed.
   virtual void on_confirmed() {}
   /// Asks the peer for a sign of life.
   virtual void challenge() {}
@@ -85,7 +85,7 @@ class Host {
 
 class SendHost : public Host {
  public:
-  /// Attaches a feed for each stream.
+  /// Attaches a queue for each stream.
   virtual void on_up(Uplink& link, const PeerInfo& peer) = 0;
   /// By now the link has let go of every block, and retired those that may still be read.
   virtual void on_down(Uplink& link, const Departure& departure) = 0;
@@ -103,7 +103,7 @@ class ReceiveHost : public Host {
   /// Returns whether it is known by now which, if any, the peer succeeds. on_up() need not wait for
   /// that, and then takes them all for alive.
   virtual bool vet(const PeerInfo& peer, Instant since) = 0;
-  virtual Origin& on_up(Downlink& link, const PeerInfo& peer) = 0;
+  virtual SenderRecord& on_up(Downlink& link, const PeerInfo& peer) = 0;
   virtual void on_down(Downlink& link, const Departure& departure) = 0;
 
  protected:

@@ -9,7 +9,7 @@
 #include "base/random.hpp"
 #include "base/waiting.hpp"
 #include "connection/leaving_ports.hpp"
-#include "engine/resident.hpp"
+#include "engine/loop_handle.hpp"
 #include "native/native_kind.hpp"
 #include "probe/handshake.hpp"
 
@@ -95,8 +95,8 @@ Result<std::vector<StageReport>> diagnose_peer(const Engine& engine, std::string
 
   detail::Loop& loop = core.next_loop();
   detail::Background background = core.make_background();
-  const detail::PortContext context{loop, background, core.logger(), core.network(), settings,
-                                    detail::random_bits()};
+  const detail::PortContext context{loop,           background, core.logger(),
+                                    core.network(), settings,   detail::random_bits()};
   StageLog log;
   std::optional<Result<std::unique_ptr<detail::Port>>> port;
   loop.call([&] {

@@ -27,39 +27,39 @@ probe::Ack ack_of(std::uint64_t binding, std::uint64_t sequence, const Verdict& 
 
 }  // namespace
 
-ReceiveBinding::ReceiveBinding(ReceiveCommons& commons, const probe::Announce& announce,
-                               std::unique_ptr<Inflow> inflow, Format format)
-    : commons_(commons),
+ReceiveBinding::ReceiveBinding(ReceiveBindingContext& common, const probe::Announce& announce,
+                               std::unique_ptr<StreamInput> input, Format format)
+    : common_(common),
       number_(announce.binding),
       stream_(announce.stream),
       lane_(kLanes[announce.lane]),
       packets_only_(announce.packets_only),
       format_(std::move(format)),
-      inflow_(std::move(inflow)) {
+      input_(std::move(input)) {
   unsent_acks_.reserve(1);
 }
 
 ReceiveBinding::~ReceiveBinding() {
   if (room_.pool) room_.pool->on_return(nullptr);
-  for (const Slot& slot : slots_) commons_.slots.erase(slot.listed_at);
+  for (const Slot& slot : slots_) common_.slots.erase(slot.listed_at);
 }
 
 std::uint64_t ReceiveBinding::packets_per_payload() const {
-  const std::uint64_t data_bytes = commons_.terms.max_packet_bytes -
-                                   commons_.terms.packet_overhead_bytes() - probe::encoded_size({});
+  const std::uint64_t data_bytes = common_.terms.max_packet_bytes -
+                                   common_.terms.packet_overhead_bytes() - probe::encoded_size({});
   // One for the rest of the division, and one for the room that the opening takes.
   return max_payload_bytes(format_) / data_bytes + 2;
 }
 
 Result<void> ReceiveBinding::answer() {
-  const bool by_reference = commons_.path.capabilities().by_reference && !packets_only_;
-  const bool in_packets = packets_only_ || (commons_.terms.max_write_bytes == 0 && !by_reference);
+  const bool by_reference = common_.path.capabilities().by_reference && !packets_only_;
+  const bool in_packets = packets_only_ || (common_.terms.max_write_bytes == 0 && !by_reference);
   auto room =
-      inflow_->admit(in_packets ? packets_per_payload() * commons_.terms.max_packet_bytes : 0);
+      input_->admit(in_packets ? packets_per_payload() * common_.terms.max_packet_bytes : 0);
   if (!room && room.error().code() == Errc::full) return {};
   answered_ = true;
   if (!room) {
-    commons_.control.send(probe::Decline{number_, std::string(room.error().message())});
+    common_.control.send(probe::Decline{number_, std::string(room.error().message())});
     return {};
   }
 
@@ -67,23 +67,23 @@ Result<void> ReceiveBinding::answer() {
   slots_.resize(room_.pool->size());
   references_ = by_reference && !room_.in_user_memory;
   if (room_.as_list) {
-    FRAMEWIRE_TRY(commons_.packets.reserve(
+    FRAMEWIRE_TRY(common_.packets.reserve(
         room_.pool, static_cast<std::uint32_t>(slots_.size() * packets_per_payload())));
-    for (const auto& region : commons_.packets.regions()) {
-      FRAMEWIRE_TRY(commons_.registrations.get(region, Access::packets));
+    for (const auto& region : common_.packets.regions()) {
+      FRAMEWIRE_TRY(common_.registrations.get(region, Access::packets));
     }
   }
   room_.pool->on_return([this] { on_slot_free(); });
-  commons_.control.send(probe::Accept{number_, static_cast<std::uint16_t>(slots_.size()),
-                                      room_.as_list, references_});
+  common_.control.send(probe::Accept{number_, static_cast<std::uint16_t>(slots_.size()),
+                                     room_.as_list, references_});
   return {};
 }
 
 /// A sender with grants to spare gets this one with the next acknowledgement, which saves waking
 /// both I/O threads. The count is read last: a step that has missed the listing has lowered it.
 void ReceiveBinding::on_slot_free() {
-  commons_.refilled.add_for_later(number_);
-  if (references_ || open_grants_ < kAmpleGrants) commons_.refilled.hurry();
+  common_.refilled.add_for_later(number_);
+  if (references_ || open_grants_ < kAmpleGrants) common_.refilled.hurry();
 }
 
 Result<void> ReceiveBinding::offer_slots() {
@@ -101,8 +101,8 @@ Result<void> ReceiveBinding::grant(BlockRef block) {
   probe::Grant message{
       .binding = number_, .slot = static_cast<std::uint16_t>(block->index), .place = {}};
   Slot& slot = slots_[message.slot];
-  if (commons_.terms.max_write_bytes != 0 && !packets_only_) {
-    const auto registration = commons_.registrations.get(block->region, Access::target);
+  if (common_.terms.max_write_bytes != 0 && !packets_only_) {
+    const auto registration = common_.registrations.get(block->region, Access::target);
     FRAMEWIRE_TRY(registration);
     if (*registration == nullptr) {
       unpinned_.push_back(std::move(block));
@@ -111,15 +111,15 @@ Result<void> ReceiveBinding::grant(BlockRef block) {
     const RemoteAddress start = (*registration)->remote(block->memory.data());
     message.place = {start.address, start.key};
     if (slot.listed_at != block->memory.data()) {
-      commons_.slots.erase(std::exchange(slot.listed_at, block->memory.data()));
-      commons_.slots[slot.listed_at] = {this, message.slot};
+      common_.slots.erase(std::exchange(slot.listed_at, block->memory.data()));
+      common_.slots[slot.listed_at] = {this, message.slot};
     }
   }
   slot.block = std::move(block);
   slot.placed_bytes = 0;
   slot.unvouched_writes = 0;
   ++open_grants_;
-  commons_.control.send(message);
+  common_.control.send(message);
   return {};
 }
 
@@ -142,49 +142,49 @@ Result<void> ReceiveBinding::on_packet(Lane lane, const LandedPacket& landed) {
   const probe::PacketHeader& header = landed.packet.header;
   if (lane != lane_) return bad_packet("is in the wrong lane");
   if (header.opening) FRAMEWIRE_TRY(open(header));
-  if (!landing_ || landing_->slot != header.slot) return bad_packet("belongs to no payload");
+  if (!partial_ || partial_->slot != header.slot) return bad_packet("belongs to no payload");
   if (!landed.packet.data.empty()) FRAMEWIRE_TRY(take_data(landed));
   if (header.write) FRAMEWIRE_TRY(take_sealed_write(lane, landed));
-  if (commons_.terms.is_sealed()) FRAMEWIRE_TRY(check_writes_are_vouched_for(header));
+  if (common_.terms.is_sealed()) FRAMEWIRE_TRY(check_writes_are_vouched_for(header));
   if (header.progress != Progress::partial) return finish(header.progress == Progress::abandoned);
 
   const auto* const video = std::get_if<VideoFormat>(&format_);
-  if (header.lines != 0 && video != nullptr && !room_.as_list && !landing_->corrupt) {
-    inflow_->show({.payload = BlockAccess::wrap<Payload>(share(slots_[header.slot].block)),
-                   .sequence = landing_->arrival.sequence,
-                   .timestamp = landing_->arrival.timestamp,
-                   .lines = std::min(header.lines, video->height)},
-                  landing_->skipped);
+  if (header.lines != 0 && video != nullptr && !room_.as_list && !partial_->corrupt) {
+    input_->show({.payload = BlockAccess::wrap<Payload>(share(slots_[header.slot].block)),
+                  .sequence = partial_->arrival.sequence,
+                  .timestamp = partial_->arrival.timestamp,
+                  .lines = std::min(header.lines, video->height)},
+                 partial_->skipped);
   }
   return {};
 }
 
 Result<void> ReceiveBinding::open(const probe::PacketHeader& header) {
   const probe::Opening& opening = *header.opening;
-  if (landing_ || header.slot >= slots_.size() || !slots_[header.slot].block) {
+  if (partial_ || header.slot >= slots_.size() || !slots_[header.slot].block) {
     return bad_packet("has no grant");
   }
   if (opening.sequence >= kSequenceLimit) return bad_packet("has an impossible sequence number");
   FRAMEWIRE_TRY(check_payload_size(format_, opening.total_bytes));
 
-  Landing& landing = landing_.emplace(Landing{});
-  landing.slot = header.slot;
-  landing.arrival.sequence = opening.sequence;
-  landing.arrival.timestamp = Timestamp(Duration(opening.timestamp_ns));
-  landing.arrival.metadata.assign(opening.metadata);
-  landing.arrival.sent_at = commons_.heartbeat.to_local(opening.sent_ns, commons_.loop.now());
-  if (opening.deadline_ns >= 0) landing.deadline = Duration(opening.deadline_ns);
-  landing.skipped = from_wire(opening.skipped);
-  landing.total_bytes = opening.total_bytes;
+  PartialPayload& partial = partial_.emplace(PartialPayload{});
+  partial.slot = header.slot;
+  partial.arrival.sequence = opening.sequence;
+  partial.arrival.timestamp = Timestamp(Duration(opening.timestamp_ns));
+  partial.arrival.metadata.assign(opening.metadata);
+  partial.arrival.sent_at = common_.heartbeat.to_local(opening.sent_ns, common_.loop.now());
+  if (opening.deadline_ns >= 0) partial.deadline = Duration(opening.deadline_ns);
+  partial.skipped = from_wire(opening.skipped);
+  partial.total_bytes = opening.total_bytes;
 
   Block& block = *slots_[header.slot].block;
   if (header.reference) {
     if (!references_) return bad_packet("refers to memory that is not shared");
     auto view =
-        commons_.path.view({header.reference->address, header.reference->key}, opening.total_bytes);
+        common_.path.view({header.reference->address, header.reference->key}, opening.total_bytes);
     FRAMEWIRE_TRY(view);
     block.hold({&view->bytes, 1}, std::move(view->owner));
-    landing.checked_bytes = opening.total_bytes;
+    partial.checked_bytes = opening.total_bytes;
   } else if (room_.as_list) {
     block.hold({}, nullptr);
   } else {
@@ -196,10 +196,10 @@ Result<void> ReceiveBinding::open(const probe::PacketHeader& header) {
 Result<void> ReceiveBinding::take_data(const LandedPacket& landed) {
   const Segment data = landed.packet.data;
   const std::uint64_t offset = landed.packet.header.offset;
-  if (!lies_within(offset, data.size(), landing_->total_bytes)) {
+  if (!lies_within(offset, data.size(), partial_->total_bytes)) {
     return bad_packet("lies outside its payload");
   }
-  Block& block = *slots_[landing_->slot].block;
+  Block& block = *slots_[partial_->slot].block;
   if (room_.as_list) {
     if (offset != block.size_bytes || block.parts.size() == packets_per_payload()) {
       return bad_packet("does not continue its list");
@@ -209,28 +209,28 @@ Result<void> ReceiveBinding::take_data(const LandedPacket& landed) {
     block.size_bytes += data.size();
   } else {
     std::copy(data.begin(), data.end(), block.memory.subspan(offset).begin());
-    inflow_->count_copy(data.size());
+    input_->count_copy(data.size());
   }
-  landing_->checked_bytes += data.size();
+  partial_->checked_bytes += data.size();
   return {};
 }
 
 Result<void> ReceiveBinding::take_sealed_write(Lane lane, const LandedPacket& landed) {
   const probe::SealedWrite& write = *landed.packet.header.write;
-  Sealer* const sealer = commons_.terms.sealers[lane].get();
+  Sealer* const sealer = common_.terms.sealers[lane].get();
   if (sealer == nullptr || room_.as_list || write.bytes > kStagedWriteBytes ||
-      !lies_within(write.offset, write.bytes, landing_->total_bytes)) {
+      !lies_within(write.offset, write.bytes, partial_->total_bytes)) {
     return bad_packet("vouches for an impossible write");
   }
-  const auto bytes = slots_[landing_->slot].block->memory.subspan(write.offset, write.bytes);
-  landing_->checked_bytes += write.bytes;
+  const auto bytes = slots_[partial_->slot].block->memory.subspan(write.offset, write.bytes);
+  partial_->checked_bytes += write.bytes;
   return sealer->open(landed.number - 1, bytes, write.seal) ? Result<void>() : on_damage();
 }
 
 /// Any write but the very one that a packet vouches for could change bytes that have passed.
 Result<void> ReceiveBinding::check_writes_are_vouched_for(const probe::PacketHeader& header) {
-  if (!commons_.sees_writes || landing_->corrupt) return {};
-  Slot& slot = slots_[landing_->slot];
+  if (!common_.sees_writes || partial_->corrupt) return {};
+  Slot& slot = slots_[partial_->slot];
   const std::uint64_t writes = std::exchange(slot.unvouched_writes, 0);
   if (!header.write) return writes == 0 ? Result<void>() : on_damage();
   const bool is_that_write = writes == 1 && slot.last_write.size() == header.write->bytes &&
@@ -239,37 +239,37 @@ Result<void> ReceiveBinding::check_writes_are_vouched_for(const probe::PacketHea
 }
 
 Result<void> ReceiveBinding::on_damage() {
-  landing_->corrupt = true;
-  ++commons_.damaged_writes;
-  if (commons_.has_second_path) {
+  partial_->corrupt = true;
+  ++common_.damaged_writes;
+  if (common_.has_second_path) {
     return Error::fixed(Errc::malformed, "a payload was damaged or tampered with");
   }
   return {};
 }
 
 Result<void> ReceiveBinding::finish(bool abandoned) {
-  Landing landing = *std::exchange(landing_, std::nullopt);
-  Slot& slot = slots_[landing.slot];
-  Arrival& arrival = landing.arrival;
+  PartialPayload partial = *std::exchange(partial_, std::nullopt);
+  Slot& slot = slots_[partial.slot];
+  Arrival& arrival = partial.arrival;
   const std::uint64_t sequence = arrival.sequence;
   arrival.payload = BlockAccess::wrap<Payload>(std::move(slot.block));
   --open_grants_;
 
   Verdict verdict;
-  if (abandoned || landing.corrupt) {
-    verdict = inflow_->lose(sequence, abandoned ? DropReason::abandoned : DropReason::corrupt,
-                            landing.skipped);
+  if (abandoned || partial.corrupt) {
+    verdict = input_->lose(sequence, abandoned ? DropReason::abandoned : DropReason::corrupt,
+                           partial.skipped);
   } else {
     // A device does not say how long its writes were, so there the sender's word has to do.
-    const bool placed = landing.checked_bytes == 0 && slot.listed_at != nullptr &&
-                        !commons_.terms.is_sealed() &&
-                        (!commons_.sees_writes || slot.placed_bytes == landing.total_bytes);
-    if (!placed && landing.checked_bytes != landing.total_bytes) {
+    const bool placed = partial.checked_bytes == 0 && slot.listed_at != nullptr &&
+                        !common_.terms.is_sealed() &&
+                        (!common_.sees_writes || slot.placed_bytes == partial.total_bytes);
+    if (!placed && partial.checked_bytes != partial.total_bytes) {
       return bad_packet("ends a payload whose bytes have not all come");
     }
-    const Duration latency = commons_.loop.now() - arrival.sent_at;
-    if (landing.deadline) arrival.late_by = std::max(latency - *landing.deadline, Duration{});
-    verdict = inflow_->deliver(std::move(arrival), landing.skipped);
+    const Duration latency = common_.loop.now() - arrival.sent_at;
+    if (partial.deadline) arrival.late_by = std::max(latency - *partial.deadline, Duration{});
+    verdict = input_->deliver(std::move(arrival), partial.skipped);
   }
   if (unsent_acks_.size() == kMaxDepth) return bad_packet("goes beyond any stream's depth");
   unsent_acks_.push(ack_of(number_, sequence, verdict));
@@ -280,13 +280,13 @@ Result<void> ReceiveBinding::finish(bool abandoned) {
 void ReceiveBinding::acknowledge_confirmed() {
   while (!unsent_acks_.empty()) {
     const probe::Ack& ack = unsent_acks_.front();
-    if (ack.loss == probe::Loss::none && !inflow_->is_confirmed(ack.sequence)) return;
-    commons_.control.send(unsent_acks_.pop());
+    if (ack.loss == probe::Loss::none && !input_->is_confirmed(ack.sequence)) return;
+    common_.control.send(unsent_acks_.pop());
   }
 }
 
 void ReceiveBinding::end(const probe::Withdraw& withdraw) {
-  inflow_->end(std::min(withdraw.next_sequence, kSequenceLimit), from_wire(withdraw.skipped));
+  input_->end(std::min(withdraw.next_sequence, kSequenceLimit), from_wire(withdraw.skipped));
 }
 
 }  // namespace framewire::detail

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/ring.hpp"
-#include "connection/inflow.hpp"
+#include "connection/stream_input.hpp"
 #include "io/loop.hpp"
 #include "io/ready_list.hpp"
 #include "native/control_channel.hpp"
@@ -24,7 +24,7 @@ struct OpenSlot {
 };
 
 /// What the bindings of one connection share.
-struct ReceiveCommons {
+struct ReceiveBindingContext {
   ControlChannel& control;
   const probe::Heartbeat& heartbeat;
   const Loop& loop;
@@ -45,8 +45,8 @@ struct ReceiveCommons {
 /// what lands in them, and hands each whole payload on. It trusts nothing that the peer says.
 class ReceiveBinding : Pinned {
  public:
-  ReceiveBinding(ReceiveCommons& commons, const probe::Announce& announce,
-                 std::unique_ptr<Inflow> inflow, Format format);
+  ReceiveBinding(ReceiveBindingContext& common, const probe::Announce& announce,
+                 std::unique_ptr<StreamInput> input, Format format);
   ~ReceiveBinding();
 
   /// Accepts or declines the stream, unless it has to wait for memory. Then grants what is free.
@@ -74,7 +74,7 @@ class ReceiveBinding : Pinned {
   };
 
   /// The payload that is landing.
-  struct Landing {
+  struct PartialPayload {
     std::uint16_t slot = 0;
     Arrival arrival;
     std::optional<Duration> deadline;
@@ -96,13 +96,13 @@ class ReceiveBinding : Pinned {
   Result<void> finish(bool abandoned);
   [[nodiscard]] std::uint64_t packets_per_payload() const;
 
-  ReceiveCommons& commons_;
+  ReceiveBindingContext& common_;
   const std::uint64_t number_;
   const std::uint64_t stream_;
   const Lane lane_;
   const bool packets_only_;
   const Format format_;
-  std::unique_ptr<Inflow> inflow_;
+  std::unique_ptr<StreamInput> input_;
 
   bool answered_ = false;
   bool references_ = false;
@@ -110,7 +110,7 @@ class ReceiveBinding : Pinned {
   std::vector<Slot> slots_;
   std::vector<BlockRef> unpinned_;  // To be granted when their memory has been registered.
   std::atomic<std::uint32_t> open_grants_ = 0;
-  std::optional<Landing> landing_;
+  std::optional<PartialPayload> partial_;
   Ring<probe::Ack> unsent_acks_;
 };
 

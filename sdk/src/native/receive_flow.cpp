@@ -31,15 +31,15 @@ Result<void> ReceiveFlow::start(Terms terms) {
   terms_ = std::move(terms);
   packets_.emplace(terms_.max_packet_bytes, terms_.window * std::uint32_t{kLanes.size()});
   FRAMEWIRE_TRY(packets_->reserve(nullptr, 0));
-  commons_.emplace(ReceiveCommons{context_.control,
-                                  context_.heartbeat,
-                                  context_.worker.loop(),
-                                  path_,
-                                  registrations_,
-                                  *packets_,
-                                  terms_,
-                                  refilled_,
-                                  {}});
+  common_.emplace(ReceiveBindingContext{context_.control,
+                                        context_.heartbeat,
+                                        context_.worker.loop(),
+                                        path_,
+                                        registrations_,
+                                        *packets_,
+                                        terms_,
+                                        refilled_,
+                                        {}});
   for (const Lane lane : kLanes)
     lanes_[lane].emplace(path_, registrations_, *packets_, terms_, lane);
   if (terms_.max_write_bytes == 0) return {};
@@ -65,13 +65,13 @@ Result<std::optional<probe::Place>> ReceiveFlow::poll_ready() {
 }
 
 void ReceiveFlow::go_live(const PeerInfo& peer) {
-  commons_->has_second_path = peer.path_count > 1;
-  if (host_ != nullptr) origin_ = &host_->on_up(*this, peer);
+  common_->has_second_path = peer.path_count > 1;
+  if (host_ != nullptr) sender_ = &host_->on_up(*this, peer);
 }
 
 PathStatus ReceiveFlow::status() const {
   PathStatus status = with_path(context_.status(), path_);
-  status.damaged = commons_->damaged_writes;
+  status.damaged = common_->damaged_writes;
   for (const auto& lane : lanes_) {
     status.strays += lane->strays();
     status.damaged += lane->damaged();
@@ -104,14 +104,14 @@ void ReceiveFlow::challenge() {
 }
 
 Result<void> ReceiveFlow::on_message(probe::Message& message) {
-  if (origin_ == nullptr) return {};
-  FRAMEWIRE_TRY(origin_->check_backlog());
+  if (sender_ == nullptr) return {};
+  FRAMEWIRE_TRY(sender_->check_backlog());
   if (auto* announce = std::get_if<probe::Announce>(&message)) return on_announce(*announce);
   if (const auto* withdraw = std::get_if<probe::Withdraw>(&message)) {
     on_withdraw(*withdraw);
   } else if (const auto* roster = std::get_if<probe::Roster>(&message);
              roster != nullptr && last_binding_ == 0) {
-    origin_->keep_only(roster->streams, history_in(*roster));
+    sender_->keep_only(roster->streams, history_in(*roster));
   } else {
     return Error::fixed(Errc::malformed, "the peer sent a control message out of turn");
   }
@@ -140,14 +140,14 @@ Result<void> ReceiveFlow::on_announce(probe::Announce& announce) {
     offer.attributes.emplace(std::move(attribute.name), std::move(attribute.value));
   }
   Format format = offer.format ? *offer.format : Format{};
-  auto inflow = origin_->open(std::move(offer));
-  if (!inflow) {
-    context_.control.send(probe::Decline{announce.binding, std::string(inflow.error().message())});
+  auto input = sender_->open(std::move(offer));
+  if (!input) {
+    context_.control.send(probe::Decline{announce.binding, std::string(input.error().message())});
     return {};
   }
   bound_streams_.insert(announce.stream);
   return bindings_
-      .try_emplace(announce.binding, *commons_, announce, *std::move(inflow), std::move(format))
+      .try_emplace(announce.binding, *common_, announce, *std::move(input), std::move(format))
       .first->second.offer_slots();
 }
 
@@ -172,8 +172,8 @@ Result<Instant> ReceiveFlow::step(Instant now) {
     FRAMEWIRE_TRY(lane->repost());
     if (lane->is_overtaken()) path_.expect_more();
   }
-  if (origin_ != nullptr) {
-    FRAMEWIRE_TRY(origin_->check_backlog());
+  if (sender_ != nullptr) {
+    FRAMEWIRE_TRY(sender_->check_backlog());
     for (const std::uint64_t number : refilled_.take()) {
       const auto found = bindings_.find(number);
       if (found != bindings_.end()) FRAMEWIRE_TRY(found->second.offer_slots());
@@ -211,10 +211,10 @@ void ReceiveFlow::on_write(Lane lane, std::uint32_t tag) {
 }
 
 bool ReceiveFlow::may_write(Lane lane, std::span<std::byte> target) {
-  commons_->sees_writes = true;
+  common_->sees_writes = true;
   if (!probed_[lane]) return probe_target_ && probe_target_->contains(target);
-  const auto after = commons_->slots.upper_bound(target.data());
-  if (after == commons_->slots.begin()) return false;
+  const auto after = common_->slots.upper_bound(target.data());
+  if (after == common_->slots.begin()) return false;
   const OpenSlot slot = std::prev(after)->second;
   write_targets_[lane] = slot.binding->admit_write(lane, slot.index, target);
   return write_targets_[lane] != nullptr;
@@ -252,7 +252,7 @@ Result<void> ReceiveFlow::on_probe(Lane lane, const probe::PacketHeader& header)
 void ReceiveFlow::end(const Departure& departure) {
   context_.path.shut_down();
   bindings_.clear();
-  if (origin_ != nullptr) host_->on_down(*this, departure);
+  if (sender_ != nullptr) host_->on_down(*this, departure);
 }
 
 }  // namespace framewire::detail

@@ -9,7 +9,7 @@
 namespace framewire::detail {
 
 /// The receiver's end of a native connection: it leads what lands in its lanes to its bindings.
-class ReceiveFlow final : public Flow, Downlink, Landing {
+class ReceiveFlow final : public Flow, Downlink, ReceiveHandler {
  public:
   ReceiveFlow(FlowContext context, ReceiveHost* host);
 
@@ -48,13 +48,13 @@ class ReceiveFlow final : public Flow, Downlink, Landing {
 
   FlowContext context_;
   ReceiveHost* host_;
-  Origin* origin_ = nullptr;
+  SenderRecord* sender_ = nullptr;
   ReceivePath& path_;
   Registrations& registrations_;
   Terms terms_;
   ReadyList<std::uint64_t> refilled_;
   std::optional<PacketPool> packets_;
-  std::optional<ReceiveCommons> commons_;
+  std::optional<ReceiveBindingContext> common_;
   PerLane<std::optional<ReceiveLane>> lanes_;
   PerLane<std::shared_ptr<Region>> write_targets_;  // What the path may still be writing to.
 

@@ -21,23 +21,23 @@ Verdict verdict_of(const probe::Ack& ack) {
 
 }  // namespace
 
-SendBinding::SendBinding(const SendCommons& commons, SendLane& lane, Feed& feed,
+SendBinding::SendBinding(const SendBindingContext& common, SendLane& lane, SendQueue& queue,
                          std::uint64_t number)
-    : commons_(commons), lane_(lane), feed_(feed), number_(number), revision_(feed.revision()) {
-  flights_.reserve(feed.traits().depth);
+    : common_(common), lane_(lane), queue_(queue), number_(number), revision_(queue.revision()) {
+  flights_.reserve(queue.traits().depth);
 }
 
 SendBinding::~SendBinding() {
-  if (commons_.capabilities.lends_pages && !commons_.terms.is_sealed()) {
+  if (common_.capabilities.lends_pages && !common_.terms.is_sealed()) {
     for (std::size_t index = acknowledged_; index < flights_.size(); ++index) {
       flights_[index].block->retire();
     }
   }
-  if (commons_.path.closes_late() && !commons_.terms.is_sealed()) {
+  if (common_.path.closes_late() && !common_.terms.is_sealed()) {
     for (std::size_t index = 0; index < flights_.size(); ++index) {
       const Flight& flight = flights_[index];
       if (flight.end_operation && *flight.end_operation <= lane_.finished()) continue;
-      commons_.path.keep(set_aside(flight.block));
+      common_.path.keep(set_aside(flight.block));
     }
   }
   for (const Slot& slot : slots_) {
@@ -46,7 +46,7 @@ SendBinding::~SendBinding() {
 }
 
 void SendBinding::announce(std::uint64_t first_sequence) {
-  const StreamTraits& traits = feed_.traits();
+  const StreamTraits& traits = queue_.traits();
   probe::Announce message{.binding = number_,
                           .stream = static_cast<std::uint64_t>(traits.id),
                           .revision = revision_->number,
@@ -62,38 +62,38 @@ void SendBinding::announce(std::uint64_t first_sequence) {
   for (const auto& [name, value] : revision_->attributes) {
     message.attributes.push_back({name, value});
   }
-  commons_.control.send(message);
+  common_.control.send(message);
 }
 
 Result<void> SendBinding::register_pool() {
-  if (!commons_.capabilities.needs_registration || commons_.terms.is_sealed()) return {};
-  for (const auto& region : feed_.pool_regions()) {
-    FRAMEWIRE_TRY(commons_.path.registrations().get(region, Access::source));
+  if (!common_.capabilities.needs_registration || common_.terms.is_sealed()) return {};
+  for (const auto& region : queue_.pool_regions()) {
+    FRAMEWIRE_TRY(common_.path.registrations().get(region, Access::source));
   }
   return {};
 }
 
 void SendBinding::withdraw(bool stream_ended) {
   // Payloads that are still open when a stream ends are cut off by a close.
-  const std::uint64_t open = feed_.first_open_sequence();
-  const std::uint64_t next = feed_.next_sequence();
-  commons_.control.send(probe::Withdraw{
-      number_, stream_ended, next, to_wire(open == next ? feed_.skipped() : DropReason::closed)});
+  const std::uint64_t open = queue_.first_open_sequence();
+  const std::uint64_t next = queue_.next_sequence();
+  common_.control.send(probe::Withdraw{
+      number_, stream_ended, next, to_wire(open == next ? queue_.skipped() : DropReason::closed)});
 }
 
 Result<void> SendBinding::on_accept(const probe::Accept& accept) {
   if (std::exchange(answered_, true) || accept.slots > kMaxDepth) return out_of_turn("an accept");
   accept_ = accept;
-  accept_.references &= commons_.capabilities.by_reference;
+  accept_.references &= common_.capabilities.by_reference;
   slots_.resize(accept.slots);
   granted_.reserve(accept.slots);
-  if (accept_.references) feed_.lend_buffers(accept.slots);
+  if (accept_.references) queue_.lend_buffers(accept.slots);
   return {};
 }
 
 Result<void> SendBinding::on_decline(probe::Decline& decline) {
   if (std::exchange(answered_, true)) return out_of_turn("a decline");
-  feed_.decline(revision_->number, std::move(decline.reason));
+  queue_.decline(revision_->number, std::move(decline.reason));
   return {};
 }
 
@@ -111,20 +111,20 @@ Result<void> SendBinding::on_ack(const probe::Ack& ack) {
   }
   ++acknowledged_;
   release_finished();
-  feed_.settle(ack.sequence, verdict_of(ack));
+  queue_.settle(ack.sequence, verdict_of(ack));
   return {};
 }
 
 bool SendBinding::release_finished() {
   for (; acknowledged_ > 0 && flights_.front().end_operation <= lane_.finished(); --acknowledged_) {
     flights_.pop();
-    feed_.release();
+    queue_.release();
   }
   return acknowledged_ > 0;
 }
 
 bool SendBinding::is_superseded() const {
-  return flights_.empty() && feed_.revision() != revision_;
+  return flights_.empty() && queue_.revision() != revision_;
 }
 
 Result<Halt> SendBinding::pump(Instant now) {
@@ -135,7 +135,7 @@ Result<Halt> SendBinding::pump(Instant now) {
     FRAMEWIRE_TRY(started);
     if (!*started) return Halt::waiting;
   }
-  auto halt = current_->advance(lane_, feed_);
+  auto halt = current_->advance(lane_, queue_);
   if (halt && *halt == Halt::done) {
     current_.reset();
     flights_.back().end_operation = lane_.added();
@@ -144,16 +144,16 @@ Result<Halt> SendBinding::pump(Instant now) {
 }
 
 bool SendBinding::has_light_work() const {
-  const Parcel* const newest = feed_.find(feed_.next_sequence() - 1);
+  const Parcel* const newest = queue_.find(queue_.next_sequence() - 1);
   if (current_ || newest == nullptr || newest->revision != revision_) return false;
   return newest->block->size_bytes <= kLargestLightBytes || (accept_.references && !shared_copies_);
 }
 
 Result<bool> SendBinding::start_next(Instant now) {
-  const Parcel* const parcel = granted_.empty() ? nullptr : feed_.peek(now);
+  const Parcel* const parcel = granted_.empty() ? nullptr : queue_.peek(now);
   if (parcel == nullptr || parcel->revision != revision_) return false;
   if (accept_.as_list && parcel->lines && !parcel->abandoned) return false;
-  auto is_pinned = lane_.pin(*parcel->block, feed_);
+  auto is_pinned = lane_.pin(*parcel->block, queue_);
   if (!is_pinned || !*is_pinned) return is_pinned;
 
   probe::PacketHeader header{.binding = number_, .slot = granted_.back()};
@@ -166,7 +166,7 @@ Result<bool> SendBinding::start_next(Instant now) {
   }
   if (slot.referenced) {
     const auto registration =
-        commons_.path.registrations().get(slot.referenced->region, Access::source);
+        common_.path.registrations().get(slot.referenced->region, Access::source);
     FRAMEWIRE_TRY(registration);
     const RemoteAddress start = (*registration)->remote(slot.referenced->memory.data());
     header.reference = {start.address, start.key};
@@ -176,13 +176,13 @@ Result<bool> SendBinding::start_next(Instant now) {
   slot.granted = false;
   flights_.push({share(parcel->block), parcel->sequence, std::nullopt});
   current_.emplace(*parcel, *parcel->block, header, slot.place, way);
-  feed_.take();
+  queue_.take();
   return true;
 }
 
 bool SendBinding::should_place(const Parcel& parcel) const {
-  const TransferMode mode = feed_.traits().mode;
-  if (commons_.terms.max_write_bytes == 0 || mode == TransferMode::packets || accept_.as_list) {
+  const TransferMode mode = queue_.traits().mode;
+  if (common_.terms.max_write_bytes == 0 || mode == TransferMode::packets || accept_.as_list) {
     return false;
   }
   if (mode == TransferMode::placed) return true;
@@ -200,7 +200,7 @@ Result<BlockRef> SendBinding::shareable_block(const Parcel& parcel) {
   if (parcel.lines) return BlockRef();
   if (!shared_copies_) {
     auto shape =
-        BlockShape::of(max_payload_bytes(revision_->format), feed_.traits().alignment_bytes);
+        BlockShape::of(max_payload_bytes(revision_->format), queue_.traits().alignment_bytes);
     shape.backing = Backing::shared;
     auto pool = BlockPool::create(shape, accept_.slots);
     FRAMEWIRE_TRY(pool);
@@ -209,7 +209,7 @@ Result<BlockRef> SendBinding::shareable_block(const Parcel& parcel) {
   auto copy = shared_copies_->loan();
   FRAMEWIRE_TRY(copy);
   SegmentReader(block.segments).copy_to((*copy)->memory.first(block.size_bytes));
-  feed_.count_copy(block.size_bytes);
+  queue_.count_copy(block.size_bytes);
   return copy;
 }
 

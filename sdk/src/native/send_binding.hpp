@@ -10,7 +10,7 @@
 namespace framewire::detail {
 
 /// What the bindings of one connection share.
-struct SendCommons {
+struct SendBindingContext {
   ControlChannel& control;
   PathHandle& path;
   const Terms& terms;
@@ -18,10 +18,11 @@ struct SendCommons {
 };
 
 /// One stream in one format on one connection, at the sender: it spends the receiver's grants on
-/// the feed's parcels, and keeps their blocks until nothing can read them.
+/// the queue's parcels, and keeps their blocks until nothing can read them.
 class SendBinding : Pinned {
  public:
-  SendBinding(const SendCommons& commons, SendLane& lane, Feed& feed, std::uint64_t number);
+  SendBinding(const SendBindingContext& common, SendLane& lane, SendQueue& queue,
+              std::uint64_t number);
   /// Retires the blocks that the kernel, a device or the peer may still read.
   ~SendBinding();
 
@@ -49,7 +50,7 @@ class SendBinding : Pinned {
   [[nodiscard]] bool is_superseded() const;
 
   [[nodiscard]] std::uint64_t number() const noexcept { return number_; }
-  [[nodiscard]] Feed& feed() const noexcept { return feed_; }
+  [[nodiscard]] SendQueue& queue() const noexcept { return queue_; }
 
  private:
   struct Flight {
@@ -70,9 +71,9 @@ class SendBinding : Pinned {
   /// is to be had.
   Result<BlockRef> shareable_block(const Parcel& parcel);
 
-  const SendCommons& commons_;
+  const SendBindingContext& common_;
   SendLane& lane_;
-  Feed& feed_;
+  SendQueue& queue_;
   const std::uint64_t number_;
   const std::shared_ptr<const Revision> revision_;
 

@@ -17,7 +17,7 @@ SendFlow::SendFlow(FlowContext context, SendHost* host)
       host_(host),
       path_(context_.path.sender()),
       registrations_(context_.path.registrations()),
-      commons_{context_.control, context_.path, terms_, path_.capabilities()} {}
+      common_{context_.control, context_.path, terms_, path_.capabilities()} {}
 
 Result<void> SendFlow::start(Terms terms) {
   terms_ = std::move(terms);
@@ -58,31 +58,31 @@ void SendFlow::go_live(const PeerInfo& peer) {
   for (const StreamEnding& ending : history.endings) {
     roster.endings.push_back({ending.stream, ending.next_sequence});
   }
-  for (const auto& [id, strand] : strands_) {
+  for (const auto& [id, attached] : streams_) {
     roster.streams.push_back(static_cast<std::uint64_t>(id));
   }
   context_.control.send(roster);
 }
 
-void SendFlow::attach(Feed& feed) {
-  Strand& strand = strands_[feed.traits().id];
-  strand.feed = &feed;
-  strand.first_sequence = feed.first_open_sequence();
+void SendFlow::attach(SendQueue& queue) {
+  AttachedStream& attached = streams_[queue.traits().id];
+  attached.queue = &queue;
+  attached.first_sequence = queue.first_open_sequence();
   may_announce_ = true;
-  on_ready(feed);
+  on_ready(queue);
 }
 
-void SendFlow::on_ready(Feed& feed) {
-  enqueue(strands_.at(feed.traits().id));
+void SendFlow::on_ready(SendQueue& queue) {
+  enqueue(streams_.at(queue.traits().id));
   context_.worker.wake();
 }
 
-void SendFlow::detach(Feed& feed) {
-  auto node = strands_.extract(feed.traits().id);
+void SendFlow::detach(SendQueue& queue) {
+  auto node = streams_.extract(queue.traits().id);
   std::optional<SendBinding>& binding = node.mapped().binding;
   // The receiver may know the stream from an earlier connection, and has to hear of its end.
   if (!binding) {
-    binding.emplace(commons_, *lanes_[feed.traits().lane], feed, next_binding_++)
+    binding.emplace(common_, *lanes_[queue.traits().lane], queue, next_binding_++)
         .announce(node.mapped().first_sequence);
   }
   binding->withdraw(true);
@@ -91,30 +91,30 @@ void SendFlow::detach(Feed& feed) {
   context_.worker.wake();
 }
 
-void SendFlow::enqueue(Strand& strand) {
-  const StreamTraits& traits = strand.feed->traits();
-  if (!std::exchange(strand.queued, true)) turns_[traits.lane].push(traits.id);
+void SendFlow::enqueue(AttachedStream& attached) {
+  const StreamTraits& traits = attached.queue->traits();
+  if (!std::exchange(attached.queued, true)) turns_[traits.lane].push(traits.id);
 }
 
-Result<void> SendFlow::bind(Strand& strand) {
-  if (strand.binding) {
-    strand.first_sequence = strand.feed->first_open_sequence();
-    strand.binding->withdraw(false);
-    by_binding_.erase(strand.binding->number());
+Result<void> SendFlow::bind(AttachedStream& attached) {
+  if (attached.binding) {
+    attached.first_sequence = attached.queue->first_open_sequence();
+    attached.binding->withdraw(false);
+    by_binding_.erase(attached.binding->number());
   }
-  by_binding_[next_binding_] = &strand;
-  strand.binding.emplace(commons_, *lanes_[strand.feed->traits().lane], *strand.feed,
-                         next_binding_++);
-  strand.binding->announce(strand.first_sequence);
-  return strand.binding->register_pool();
+  by_binding_[next_binding_] = &attached;
+  attached.binding.emplace(common_, *lanes_[attached.queue->traits().lane], *attached.queue,
+                           next_binding_++);
+  attached.binding->announce(attached.first_sequence);
+  return attached.binding->register_pool();
 }
 
 Result<void> SendFlow::announce_new_streams() {
   if (!std::exchange(may_announce_, false)) return {};
   std::set<std::string_view> names;
-  for (auto& [id, strand] : strands_) {
-    const bool is_first = names.insert(strand.feed->traits().name).second;
-    if (is_first && !strand.binding) FRAMEWIRE_TRY(bind(strand));
+  for (auto& [id, attached] : streams_) {
+    const bool is_first = names.insert(attached.queue->traits().name).second;
+    if (is_first && !attached.binding) FRAMEWIRE_TRY(bind(attached));
   }
   return {};
 }
@@ -167,7 +167,7 @@ Result<Instant> SendFlow::step(Instant now) {
   const auto has_pinned = registrations_.poll();
   FRAMEWIRE_TRY(has_pinned);
   if (*has_pinned) {
-    for (auto& [id, strand] : strands_) enqueue(strand);
+    for (auto& [id, attached] : streams_) enqueue(attached);
   }
   for (const Lane lane : kExpressFirst) FRAMEWIRE_TRY(serve(lane));
   FRAMEWIRE_TRY(path_.poll());
@@ -187,8 +187,8 @@ bool SendFlow::has_light_work() const {
   if (may_announce_) return false;
   for (const Ring<StreamId>& turns : turns_) {
     for (std::size_t index = 0; index < turns.size(); ++index) {
-      const auto found = strands_.find(turns[index]);
-      if (found == strands_.end()) continue;
+      const auto found = streams_.find(turns[index]);
+      if (found == streams_.end()) continue;
       if (!found->second.binding || !found->second.binding->has_light_work()) return false;
     }
   }
@@ -199,19 +199,19 @@ Result<void> SendFlow::fill(Lane lane, Instant now) {
   seen_finished_[lane] = lanes_[lane]->finished();
   Ring<StreamId>& turns = turns_[lane];
   while (!turns.empty()) {
-    const auto found = strands_.find(turns.front());
-    if (found == strands_.end()) {
+    const auto found = streams_.find(turns.front());
+    if (found == streams_.end()) {
       turns.pop();
       continue;
     }
-    Strand& strand = found->second;
-    const auto halt = strand.binding ? strand.binding->pump(now) : Halt::waiting;
+    AttachedStream& attached = found->second;
+    const auto halt = attached.binding ? attached.binding->pump(now) : Halt::waiting;
     FRAMEWIRE_TRY(halt);
     if (*halt == Halt::lane_full) break;
     turns.pop();
-    strand.queued = false;
-    if (*halt == Halt::done) enqueue(strand);
-    if (strand.binding && strand.binding->is_superseded()) FRAMEWIRE_TRY(bind(strand));
+    attached.queued = false;
+    if (*halt == Halt::done) enqueue(attached);
+    if (attached.binding && attached.binding->is_superseded()) FRAMEWIRE_TRY(bind(attached));
   }
   return {};
 }
@@ -238,15 +238,15 @@ Result<void> SendFlow::tick(Instant now) {
 }
 
 void SendFlow::wind_up() {
-  for (auto& [id, strand] : strands_) {
-    if (strand.binding) strand.binding->withdraw(true);
+  for (auto& [id, attached] : streams_) {
+    if (attached.binding) attached.binding->withdraw(true);
   }
 }
 
 void SendFlow::end(const Departure& departure) {
   context_.path.shut_down();
   by_binding_.clear();
-  for (auto& [id, strand] : strands_) strand.binding.reset();
+  for (auto& [id, attached] : streams_) attached.binding.reset();
   for (auto& lane : lanes_) {
     if (lane) lane->leave_memory_to(context_.path);
   }

@@ -24,9 +24,9 @@ class SendFlow final : public Flow, Uplink {
   void end(const Departure& departure) override;
 
  private:
-  /// One feed, and its binding of the moment.
-  struct Strand {
-    Feed* feed = nullptr;
+  /// One queue, and its binding of the moment.
+  struct AttachedStream {
+    SendQueue* queue = nullptr;
     /// What is lost from here on is a gap, even before the stream has been announced.
     std::uint64_t first_sequence = 0;
     std::optional<SendBinding> binding;
@@ -34,16 +34,16 @@ class SendFlow final : public Flow, Uplink {
   };
 
   [[nodiscard]] PathStatus status() const override { return with_path(context_.status(), path_); }
-  void attach(Feed& feed) override;
-  void on_ready(Feed& feed) override;
-  void detach(Feed& feed) override;
+  void attach(SendQueue& queue) override;
+  void on_ready(SendQueue& queue) override;
+  void detach(SendQueue& queue) override;
 
-  void enqueue(Strand& strand);
-  Result<void> bind(Strand& strand);
+  void enqueue(AttachedStream& attached);
+  Result<void> bind(AttachedStream& attached);
   /// A receiver learns of streams in the order in which they were added, whatever their lanes.
   /// But one waits until an earlier one of its name has drained, so that the two never overlap.
   Result<void> announce_new_streams();
-  /// Fills the lane from the strands that have work, a payload from each in turn.
+  /// Fills the lane from the streams that have work, a payload from each in turn.
   Result<void> fill(Lane lane, Instant now);
   void release_finished();
 
@@ -53,12 +53,12 @@ class SendFlow final : public Flow, Uplink {
   SendPath& path_;
   Registrations& registrations_;
   Terms terms_;
-  SendCommons commons_;
+  SendBindingContext common_;
   PerLane<std::optional<SendLane>> lanes_;
 
-  std::map<StreamId, Strand> strands_;
+  std::map<StreamId, AttachedStream> streams_;
   bool may_announce_ = false;
-  std::map<std::uint64_t, Strand*> by_binding_;
+  std::map<std::uint64_t, AttachedStream*> by_binding_;
   std::uint64_t next_binding_ = 1;
   PerLane<Ring<StreamId>> turns_;
   PerLane<std::uint64_t> seen_finished_{};  // When the lane was last filled.

@@ -45,11 +45,11 @@ Result<bool> SendLane::poll_ready() {
   return packets_registration_ != nullptr;
 }
 
-Result<bool> SendLane::pin(const Block& block, const Feed& feed) {
+Result<bool> SendLane::pin(const Block& block, const SendQueue& queue) {
   if (!capabilities_.needs_registration || sealer_ != nullptr) return true;
   bool is_pinned = true;
   for (const Segment segment : block.segments) {
-    const auto region = block.holds_own_memory() ? block.region : feed.user_region_of(segment);
+    const auto region = block.holds_own_memory() ? block.region : queue.user_region_of(segment);
     if (!region) continue;
     const auto registration = registrations_.get(region, Access::source);
     FRAMEWIRE_TRY(registration);
@@ -107,7 +107,7 @@ Result<void> SendLane::add_packet(const probe::PacketHeader& header, const Cargo
     sources.clear();
   }
   cargo.reader.copy_to(next_packet_memory().subspan(header_bytes, cargo.bytes));
-  cargo.feed.count_copy(cargo.bytes);
+  cargo.queue.count_copy(cargo.bytes);
   finish_packet(header_bytes + cargo.bytes);
   return {};
 }
@@ -135,7 +135,7 @@ Result<std::uint64_t> SendLane::gather(const Cargo& cargo, SegmentReader& reader
     Source source{ahead.next(cargo.bytes - gathered)};
     if (capabilities_.needs_registration) {
       const bool is_own = cargo.block.holds_own_memory();
-      const auto region = is_own ? cargo.block.region : cargo.feed.user_region_of(source.bytes);
+      const auto region = is_own ? cargo.block.region : cargo.queue.user_region_of(source.bytes);
       if (!region) break;
       const auto registration = registrations_.get(region, Access::source);
       FRAMEWIRE_TRY(registration);
@@ -151,7 +151,7 @@ Result<std::uint64_t> SendLane::gather(const Cargo& cargo, SegmentReader& reader
 }
 
 Result<SendLane::Written> SendLane::add_write(RemoteAddress target, const Cargo& whole) {
-  const Cargo cargo{whole.feed, whole.block, whole.reader,
+  const Cargo cargo{whole.queue, whole.block, whole.reader,
                     std::min(whole.bytes, terms_.max_write_bytes)};
   if (sealer_ != nullptr) return add_staged_write(target, cargo);
   SegmentReader reader = cargo.reader;
@@ -198,7 +198,7 @@ Result<SendLane::Written> SendLane::add_staged_write(RemoteAddress target, const
     }
     written.seal = sealer_->finish();
   }
-  cargo.feed.count_copy(memory.size());
+  cargo.queue.count_copy(memory.size());
   next_holdings().sources.push_back(source);
   next_holdings().staging = *std::move(buffer);
   add({.kind = Operation::Kind::write, .total_bytes = memory.size(), .target = target});

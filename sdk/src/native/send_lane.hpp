@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "adapter/path_handle.hpp"
-#include "connection/feed.hpp"
+#include "connection/send_queue.hpp"
 #include "memory/block_pool.hpp"
 #include "memory/segment_reader.hpp"
 #include "native/terms.hpp"
@@ -12,7 +12,7 @@ namespace framewire::detail {
 
 /// The unsent part of a payload.
 struct Cargo {
-  Feed& feed;
+  SendQueue& queue;
   const Block& block;
   SegmentReader& reader;
   std::uint64_t bytes;  ///< How much of it is to go now.
@@ -29,7 +29,7 @@ class SendLane : Pinned {
   /// Whether its own memory is registered, so that packets can be added.
   Result<bool> poll_ready();
   /// Whether the payload's memory is registered, as far as it can be. If not, that has begun.
-  Result<bool> pin(const Block& block, const Feed& feed);
+  Result<bool> pin(const Block& block, const SendQueue& queue);
   /// For the end of the connection, when operations may still be reading it.
   void leave_memory_to(PathHandle& path) const;
 

@@ -30,11 +30,11 @@ Transmission::Transmission(const Parcel& parcel, const Block& block, probe::Pack
   header_.opening->metadata = metadata_.bytes();
 }
 
-Result<Halt> Transmission::advance(SendLane& lane, Feed& feed) {
-  while (batch_ || plan_batch(feed)) {
+Result<Halt> Transmission::advance(SendLane& lane, SendQueue& queue) {
+  while (batch_ || plan_batch(queue)) {
     while (!batch_->marked) {
       if (!lane.has_room()) return Halt::lane_full;
-      const auto taken = send_part(lane, feed);
+      const auto taken = send_part(lane, queue);
       FRAMEWIRE_TRY(taken);
       if (!*taken) return Halt::lane_full;
     }
@@ -44,11 +44,11 @@ Result<Halt> Transmission::advance(SendLane& lane, Feed& feed) {
   return Halt::waiting;
 }
 
-bool Transmission::plan_batch(const Feed& feed) {
+bool Transmission::plan_batch(const SendQueue& queue) {
   Batch batch;
   if (!sliced_) {
     batch.ranges = {{ByteRange{0, block_.size_bytes}}, block_.size_bytes == 0 ? 0U : 1U};
-  } else if (const Parcel* parcel = feed.find(sequence_); parcel == nullptr || parcel->abandoned) {
+  } else if (const Parcel* parcel = queue.find(sequence_); parcel == nullptr || parcel->abandoned) {
     batch.progress = Progress::abandoned;
   } else {
     const auto& format = std::get<VideoFormat>(revision_->format);
@@ -62,7 +62,7 @@ bool Transmission::plan_batch(const Feed& feed) {
   return true;
 }
 
-Result<bool> Transmission::send_part(SendLane& lane, Feed& feed) {
+Result<bool> Transmission::send_part(SendLane& lane, SendQueue& queue) {
   Batch& batch = *batch_;
   if (batch.range == batch.ranges.count) {
     mark_batch();
@@ -74,7 +74,7 @@ Result<bool> Transmission::send_part(SendLane& lane, Feed& feed) {
   const ByteRange range = batch.ranges.ranges[batch.range];
   if (batch.sent_bytes == 0) reader_ = SegmentReader(block_.segments, range.offset);
   const std::uint64_t offset = range.offset + batch.sent_bytes;
-  Cargo cargo{feed, block_, reader_, range.bytes - batch.sent_bytes};
+  Cargo cargo{queue, block_, reader_, range.bytes - batch.sent_bytes};
   if (way_ == Way::placed) {
     const auto written = lane.add_write({slot_.address + offset, slot_.key}, cargo);
     FRAMEWIRE_TRY(written);

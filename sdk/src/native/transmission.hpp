@@ -22,16 +22,16 @@ class Transmission : Pinned {
   Transmission(const Parcel& parcel, const Block& block, probe::PacketHeader header,
                probe::Place slot, Way way);
 
-  Result<Halt> advance(SendLane& lane, Feed& feed);
+  Result<Halt> advance(SendLane& lane, SendQueue& queue);
 
   /// The header that a payload's first packet would have.
   static probe::Opening opening_of(const Parcel& parcel);
 
  private:
   /// Whether there is a batch to send.
-  bool plan_batch(const Feed& feed);
+  bool plan_batch(const SendQueue& queue);
   /// Whether the lane took something.
-  Result<bool> send_part(SendLane& lane, Feed& feed);
+  Result<bool> send_part(SendLane& lane, SendQueue& queue);
   void mark_batch();
   void on_packet_added();
 

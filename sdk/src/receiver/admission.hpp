@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "connection/inflow.hpp"
+#include "connection/stream_input.hpp"
 #include "receiver/budget.hpp"
 #include "receiver/inbound_stream.hpp"
 
@@ -11,7 +11,7 @@ namespace framewire::detail {
 class RemoteSender;
 
 /// Decides whether an offered stream is taken and with how much memory, then leads its payloads in.
-class Admission final : public Inflow {
+class Admission final : public StreamInput {
  public:
   Admission(RemoteSender& sender, std::shared_ptr<InboundStream> stream, StreamRef info,
             const StreamOffer& offer);

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "connection/verdict.hpp"
-#include "receiver/receiver_desk.hpp"
+#include "receiver/shared_receiver_state.hpp"
 #include "receiver/source.hpp"
 
 namespace framewire::detail {

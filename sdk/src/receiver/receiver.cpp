@@ -1,7 +1,7 @@
 #include "framewire/receiver.hpp"
 
 #include "base/text.hpp"
-#include "engine/resident.hpp"
+#include "engine/loop_handle.hpp"
 #include "receiver/reception.hpp"
 
 namespace framewire {
@@ -10,12 +10,12 @@ namespace detail {
 class ReceiverCore {
  public:
   ReceiverCore(std::shared_ptr<EngineCore> engine, ReceiverOptions options, EventFlag flag)
-      : resident(std::move(engine)), desk(std::move(options), std::move(flag)) {
-    resident.start(desk);
+      : on_loop(std::move(engine)), shared(std::move(options), std::move(flag)) {
+    on_loop.start(shared);
   }
 
-  Resident<Reception> resident;
-  ReceiverDesk desk;
+  LoopHandle<Reception> on_loop;
+  SharedReceiverState shared;
 };
 
 }  // namespace detail
@@ -43,7 +43,7 @@ Result<Receiver> Receiver::open(const Engine& engine, ReceiverOptions options) {
   FRAMEWIRE_TRY(flag);
   Receiver receiver(
       std::make_shared<detail::ReceiverCore>(engine_core, std::move(options), *std::move(flag)));
-  FRAMEWIRE_TRY(receiver.core_->resident.ask<void>([&](Reception& reception) -> Result<void> {
+  FRAMEWIRE_TRY(receiver.core_->on_loop.ask<void>([&](Reception& reception) -> Result<void> {
     for (const detail::PlannedUrl& url : urls) FRAMEWIRE_TRY(reception.open(url));
     return {};
   }));
@@ -63,46 +63,46 @@ Receiver& Receiver::operator=(Receiver&& other) noexcept {
 Receiver::~Receiver() { close(); }
 
 std::optional<ReceiverEvent> Receiver::next(Duration timeout) {
-  auto notice = core_->desk.notices.pop(timeout);
+  auto notice = core_->shared.notices.pop(timeout);
   if (!notice) return std::nullopt;
-  return std::move(*notice).take(core_->resident.loop().now());
+  return std::move(*notice).take(core_->on_loop.loop().now());
 }
 
-int Receiver::event_descriptor() const { return core_->desk.notices.descriptor(); }
+int Receiver::event_descriptor() const { return core_->shared.notices.descriptor(); }
 
 Result<void> Receiver::send_message(PeerId sender, std::span<const std::byte> bytes) {
   if (bytes.size() > kMaxMessageBytes) {
     return detail::fail(Errc::limit_exceeded, "a message of {} bytes is past the limit of {}",
                         bytes.size(), kMaxMessageBytes);
   }
-  return core_->resident.ask<void>(
+  return core_->on_loop.ask<void>(
       [&](Reception& reception) { return reception.send_message(sender, bytes); });
 }
 
 Result<void> Receiver::set_tally(SourceId source, Tally tally) {
-  return core_->resident.ask<void>(
+  return core_->on_loop.ask<void>(
       [&](Reception& reception) { return reception.set_tally(source, tally); });
 }
 
 void Receiver::confirm(const Arrival& arrival) {
   // Once it has closed there is nobody to tell.
-  static_cast<void>(core_->resident.ask<void>([&](Reception& reception) {
+  static_cast<void>(core_->on_loop.ask<void>([&](Reception& reception) {
     reception.confirm(arrival);
     return Result<void>();
   }));
 }
 
 std::vector<std::string> Receiver::listening_urls() const {
-  return core_->resident.listening_urls();
+  return core_->on_loop.listening_urls();
 }
 
-Status Receiver::status() const { return core_->resident.status(); }
+Status Receiver::status() const { return core_->on_loop.status(); }
 
 void Receiver::close() noexcept {
   if (!core_) return;
   // A callback that runs below may destroy this handle.
   const auto core = core_;
-  core->resident.stop(core->resident.loop().now(), [&] { core->desk.close(); });
+  core->on_loop.stop(core->on_loop.loop().now(), [&] { core->shared.close(); });
 }
 
 }  // namespace framewire

@@ -15,36 +15,37 @@ constexpr std::size_t kMostNoticesForNewcomers = std::size_t{1} << 20;
 
 }  // namespace
 
-Reception::Reception(EngineCore& engine, Loop& loop, Background& background, ReceiverDesk& desk)
-    : commons_{desk, loop, engine.logger(), {desk.options.limits.pool_bytes}},
-      notifier_(desk),
+Reception::Reception(EngineCore& engine, Loop& loop, Background& background,
+                     SharedReceiverState& shared)
+    : common_{shared, loop, engine.logger(), {shared.options.limits.pool_bytes}},
+      notifier_(shared),
       context_{.loop = loop,
                .background = background,
                .logger = engine.logger(),
                .network = engine.network(),
-               .options = desk.options.connection,
+               .options = shared.options.connection,
                .instance = random_bits(),
-               .max_control_bytes = desk.options.limits.control_message_bytes},
+               .max_control_bytes = shared.options.limits.control_message_bytes},
       leaving_(loop) {
-  if (desk.options.delay > Duration::zero()) {
-    desk.delayer = std::make_unique<Delayer>(loop, desk.options.delay, desk.notices);
+  if (shared.options.delay > Duration::zero()) {
+    shared.delayer = std::make_unique<Delayer>(loop, shared.options.delay, shared.notices);
   }
-  if (!desk.options.on_event) return;
-  desk.notices.deliver_to(loop, [&loop, callback = desk.options.on_event](Notice notice) {
+  if (!shared.options.on_event) return;
+  shared.notices.deliver_to(loop, [&loop, callback = shared.options.on_event](Notice notice) {
     callback(std::move(notice).take(loop.now()));
   });
 }
 
 Result<void> Reception::open(const PlannedUrl& url) {
-  Entrance& entrance = entrances_.emplace_back(*this);
-  auto port = url.plan->open(context_, entrance);
+  PortHost& host = hosts_.emplace_back(*this);
+  auto port = url.plan->open(context_, host);
   if (!port) {
-    entrances_.pop_back();
+    hosts_.pop_back();
     return port.error();
   }
-  entrance.open = {url.plan, *std::move(port)};
-  entrance.url = entrance.open.port->url().to_string();
-  entrance.listens = url.listens;
+  host.open = {url.plan, *std::move(port)};
+  host.url = host.open.port->url().to_string();
+  host.listens = url.listens;
   return {};
 }
 
@@ -77,25 +78,25 @@ void Reception::confirm(const Arrival& arrival) {
 void Reception::leave() {
   for (RemoteSender& sender : senders_) sender.tracker().mute();
   closing_ = true;
-  for (Entrance& entrance : entrances_) leaving_.add(std::move(entrance.open));
-  entrances_.clear();
+  for (PortHost& host : hosts_) leaving_.add(std::move(host.open));
+  hosts_.clear();
 }
 
 std::vector<std::string> Reception::listening() const {
   std::vector<std::string> urls;
-  for (const Entrance& entrance : entrances_) {
-    if (entrance.listens) urls.push_back(entrance.url);
+  for (const PortHost& host : hosts_) {
+    if (host.listens) urls.push_back(host.url);
   }
   return urls;
 }
 
 Status Reception::status() const {
-  Status status{.pool_bytes = *commons_.budget.mapped};
+  Status status{.pool_bytes = *common_.budget.mapped};
   rejections_.add_status(status);
-  commons_.forgotten.add_status(status);
+  common_.forgotten.add_status(status);
   for (const RemoteSender& sender : senders_) sender.add_status(status);
-  for (const Entrance& entrance : entrances_) {
-    if (entrance.unanswered) status.peers.push_back(entrance.unanswered->status());
+  for (const PortHost& host : hosts_) {
+    if (host.unanswered) status.peers.push_back(host.unanswered->status());
   }
   return status;
 }
@@ -107,7 +108,7 @@ std::size_t Reception::connected_senders() const {
 }
 
 Result<void> Reception::admit(const PeerInfo& peer) const {
-  if (commons_.desk.notices.size() >= kMostNoticesForNewcomers) {
+  if (common_.shared.notices.size() >= kMostNoticesForNewcomers) {
     return Error::fixed(Errc::full, "the receiver's application is not reading its events");
   }
   for (const RemoteSender& sender : senders_) {
@@ -119,7 +120,7 @@ Result<void> Reception::admit(const PeerInfo& peer) const {
     }
     if (sender.tracker().connections() != 0) return {};
   }
-  const std::uint32_t limit = commons_.desk.options.limits.senders;
+  const std::uint32_t limit = common_.shared.options.limits.senders;
   if (connected_senders() < limit) return {};
   return fail(Errc::limit_exceeded, "the receiver is at its limit of {} senders", limit);
 }
@@ -136,7 +137,7 @@ void Reception::forget_departed() {
   senders_.erase(oldest);
 }
 
-void Reception::Entrance::on_failed_attempt(const Departure& departure) {
+void Reception::PortHost::on_failed_attempt(const Departure& departure) {
   const PortContext& context = reception_.context_;
   if (listens) return reception_.rejections_.add(departure, context.logger, context.loop.now());
   if (!unanswered) {
@@ -147,7 +148,7 @@ void Reception::Entrance::on_failed_attempt(const Departure& departure) {
   unanswered->on_failed_attempt(0, departure);
 }
 
-Origin& Reception::Entrance::on_up(Downlink& link, const PeerInfo& peer) {
+SenderRecord& Reception::PortHost::on_up(Downlink& link, const PeerInfo& peer) {
   unanswered.reset();
   std::list<RemoteSender>& senders = reception_.senders_;
   const auto known = std::find_if(senders.begin(), senders.end(), [&](RemoteSender& sender) {
@@ -155,14 +156,14 @@ Origin& Reception::Entrance::on_up(Downlink& link, const PeerInfo& peer) {
   });
   RemoteSender& sender = known != senders.end()
                              ? *known
-                             : senders.emplace_back(reception_.commons_, reception_.context_,
+                             : senders.emplace_back(reception_.common_, reception_.context_,
                                                     PeerId{reception_.next_peer_++}, peer, url);
   reception_.succession_.on_arrival(sender, peer, reception_.context_.loop.now());
   sender.on_up(link, peer);
   return sender;
 }
 
-void Reception::Entrance::on_down(Downlink& link, const Departure& departure) {
+void Reception::PortHost::on_down(Downlink& link, const Departure& departure) {
   std::list<RemoteSender>& senders = reception_.senders_;
   const auto sender = std::find_if(senders.begin(), senders.end(), [&](RemoteSender& candidate) {
     return candidate.tracker().has(link);

@@ -11,7 +11,7 @@ namespace framewire::detail {
 /// A receiver on its I/O thread: its ports, and the senders that have come in by them.
 class Reception : Pinned {
  public:
-  Reception(EngineCore& engine, Loop& loop, Background& background, ReceiverDesk& desk);
+  Reception(EngineCore& engine, Loop& loop, Background& background, SharedReceiverState& shared);
 
   Result<void> open(const PlannedUrl& url);
   Result<void> send_message(PeerId sender, std::span<const std::byte> bytes);
@@ -26,9 +26,9 @@ class Reception : Pinned {
 
  private:
   /// What the port of one URL reports to.
-  class Entrance final : public ReceiveHost {
+  class PortHost final : public ReceiveHost {
    public:
-    explicit Entrance(Reception& reception) : reception_(reception) {}
+    explicit PortHost(Reception& reception) : reception_(reception) {}
 
     [[nodiscard]] Result<void> admit(const PeerInfo& peer) const override {
       return reception_.admit(peer);
@@ -37,7 +37,7 @@ class Reception : Pinned {
     bool vet(const PeerInfo& peer, Instant since) override {
       return reception_.succession_.vet(peer, since, reception_.context_.loop.now());
     }
-    Origin& on_up(Downlink& link, const PeerInfo& peer) override;
+    SenderRecord& on_up(Downlink& link, const PeerInfo& peer) override;
     void on_down(Downlink& link, const Departure& departure) override;
 
     OpenPort open;
@@ -54,13 +54,13 @@ class Reception : Pinned {
   [[nodiscard]] std::size_t connected_senders() const;
   void forget_departed();
 
-  ReceiverCommons commons_;
+  ReceiverContext common_;
   Notifier notifier_;
   PortContext context_;
   std::list<RemoteSender> senders_;  // The ones that left first come first.
   Succession succession_{senders_, context_.options};
   LeavingPorts leaving_;
-  std::list<Entrance> entrances_;
+  std::list<PortHost> hosts_;
   Rejections rejections_;
   std::uint64_t next_peer_ = 1;
   bool closing_ = false;

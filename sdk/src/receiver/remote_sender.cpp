@@ -8,10 +8,10 @@
 
 namespace framewire::detail {
 
-RemoteSender::RemoteSender(ReceiverCommons& commons, const PortContext& context, PeerId id,
+RemoteSender::RemoteSender(ReceiverContext& common, const PortContext& context, PeerId id,
                            const PeerInfo& peer, const std::string& url)
-    : commons_(commons),
-      notifier_(commons.desk),
+    : common_(common),
+      notifier_(common.shared),
       tracker_(id, std::vector(peer.path_count, url), context,
                [this](ConnectionEvent event) {
                  event.source = last_source_;
@@ -49,7 +49,7 @@ void RemoteSender::confirm(StreamId stream, std::uint64_t sequence) {
 
 void RemoteSender::stand_for(std::shared_ptr<LastingSource> source) {
   source_ = source ? std::move(source)
-                   : std::make_shared<LastingSource>(SourceId{commons_.next_source++},
+                   : std::make_shared<LastingSource>(SourceId{common_.next_source++},
                                                      options().limits.streams_per_sender);
   source_->holder = this;
   source_->begin_incarnation();
@@ -105,7 +105,7 @@ std::optional<Instant> RemoteSender::silent_since() const {
   return std::ranges::any_of(links_, has_answered) ? std::nullopt : challenged_at_;
 }
 
-Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
+Result<std::unique_ptr<StreamInput>> RemoteSender::open(StreamOffer offer) {
   resume();
   const bool starts_there = offer.origin == 0;
   StreamInfo info{
@@ -130,7 +130,7 @@ Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
                          options().limits.streams_per_sender);
       on_refused(info, error);
       remember(past_limit_,
-               {.id = StreamId{commons_.next_stream++},
+               {.id = StreamId{common_.next_stream++},
                 .peer = info.sender,
                 .name = info.name.substr(0, kMaxNameBytes),
                 .format = info.format,
@@ -139,11 +139,11 @@ Result<std::unique_ptr<Inflow>> RemoteSender::open(StreamOffer offer) {
                kEndedStreamsKept);
       return error;
     }
-    info.id = StreamId{commons_.next_stream++};
+    info.id = StreamId{common_.next_stream++};
     found = streams_.emplace(offer.stream, std::make_shared<InboundStream>(notifier_, info)).first;
   }
   info.id = found->second->id();
-  return std::unique_ptr<Inflow>(std::make_unique<Admission>(
+  return std::unique_ptr<StreamInput>(std::make_unique<Admission>(
       *this, found->second, std::make_shared<const StreamInfo>(std::move(info)), offer));
 }
 
@@ -175,7 +175,7 @@ void RemoteSender::compact() {
 void RemoteSender::forget() {
   end_streams();
   supersede();
-  for (const Ended& ended : ended_) commons_.forgotten.add(ended.stream->status());
+  for (const Ended& ended : ended_) common_.forgotten.add(ended.stream->status());
 }
 
 Result<void> RemoteSender::check_backlog() const {
@@ -187,14 +187,14 @@ Result<void> RemoteSender::check_backlog() const {
 void RemoteSender::on_refused(const StreamInfo& stream, const Error& reason) {
   if (now() < next_refusal_log_) return;
   next_refusal_log_ = now() + std::chrono::seconds(1);
-  commons_.logger.write(LogLevel::warning, "{}: stream '{}' is declined: {}", tracker_.name(),
-                        stream.name.substr(0, 255), reason.message());
+  common_.logger.write(LogLevel::warning, "{}: stream '{}' is declined: {}", tracker_.name(),
+                       stream.name.substr(0, 255), reason.message());
 }
 
 void RemoteSender::on_ended(std::uint64_t stream) {
   const auto oldest =
       remember(ended_, {stream, streams_.extract(stream).mapped()}, kEndedStreamsKept);
-  if (oldest) commons_.forgotten.add(oldest->stream->status());
+  if (oldest) common_.forgotten.add(oldest->stream->status());
 }
 
 void RemoteSender::add_status(Status& status) const {

@@ -13,8 +13,8 @@
 namespace framewire::detail {
 
 /// What all of a receiver's senders share.
-struct ReceiverCommons {
-  ReceiverDesk& desk;
+struct ReceiverContext {
+  SharedReceiverState& shared;
   const Loop& loop;
   const Logger& logger;
   Budget budget;
@@ -25,10 +25,10 @@ struct ReceiverCommons {
 
 /// A receiver's record of one run of a sender: its connections, its streams and its share of the
 /// memory.
-class RemoteSender final : public Origin, Pinned {
+class RemoteSender final : public SenderRecord, Pinned {
  public:
-  RemoteSender(ReceiverCommons& commons, const PortContext& context, PeerId id,
-               const PeerInfo& peer, const std::string& url);
+  RemoteSender(ReceiverContext& common, const PortContext& context, PeerId id, const PeerInfo& peer,
+               const std::string& url);
 
   void on_up(Downlink& link, const PeerInfo& peer);
   void on_down(Downlink& link, const Departure& departure);
@@ -59,7 +59,7 @@ class RemoteSender final : public Origin, Pinned {
   /// When it was asked for one that it has not given, if it was.
   [[nodiscard]] std::optional<Instant> silent_since() const;
 
-  Result<std::unique_ptr<Inflow>> open(StreamOffer offer) override;
+  Result<std::unique_ptr<StreamInput>> open(StreamOffer offer) override;
   void keep_only(std::span<const std::uint64_t> open_streams,
                  const StreamHistory& history) override;
   [[nodiscard]] Result<void> check_backlog() const override;
@@ -70,12 +70,10 @@ class RemoteSender final : public Origin, Pinned {
   void add_status(Status& status) const;
 
   // For its admissions.
-  [[nodiscard]] const ReceiverOptions& options() const { return commons_.desk.options; }
+  [[nodiscard]] const ReceiverOptions& options() const { return common_.shared.options; }
   /// The sender's own, then the receiver's.
-  [[nodiscard]] std::array<const Budget*, 2> budgets() const {
-    return {&budget_, &commons_.budget};
-  }
-  [[nodiscard]] Instant now() const { return commons_.loop.now(); }
+  [[nodiscard]] std::array<const Budget*, 2> budgets() const { return {&budget_, &common_.budget}; }
+  [[nodiscard]] Instant now() const { return common_.loop.now(); }
   /// Due before any of its streams reports anything: a superseded one is resumed first.
   void resume();
   void on_refused(const StreamInfo& stream, const Error& reason);
@@ -87,7 +85,7 @@ class RemoteSender final : public Origin, Pinned {
     std::shared_ptr<InboundStream> stream;  // Its last payloads may be yet to be taken.
   };
 
-  ReceiverCommons& commons_;
+  ReceiverContext& common_;
   Notifier notifier_;
   PeerTracker tracker_;
   std::uint8_t path_count_;

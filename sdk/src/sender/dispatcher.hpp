@@ -2,14 +2,14 @@
 
 #include <list>
 
-#include "sender/outlet.hpp"
+#include "sender/destination_ports.hpp"
 
 namespace framewire::detail {
 
 /// A sender on its I/O thread: its streams, and its destinations.
 class Dispatcher : Pinned {
  public:
-  Dispatcher(EngineCore& engine, Loop& loop, Background& background, SenderDesk& desk);
+  Dispatcher(EngineCore& engine, Loop& loop, Background& background, SharedSenderState& shared);
 
   StreamTable& streams() noexcept { return streams_; }
   Result<PeerId> add_destination(const std::vector<PlannedUrl>& urls);
@@ -26,12 +26,12 @@ class Dispatcher : Pinned {
  private:
   void publish_plans();
 
-  SenderDesk& desk_;
+  SharedSenderState& shared_;
   PortContext context_;
   StreamTable streams_;
   Rejections rejections_;
   LeavingPorts leaving_;
-  std::list<Outlet> outlets_;
+  std::list<DestinationPorts> destinations_;
 };
 
 }  // namespace framewire::detail

@@ -124,7 +124,7 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
   std::unique_lock lock(mutex_);
   if (requests_.closed) return stream_closed();
   FRAMEWIRE_TRY(check_payload(*block, options, sliced));
-  FRAMEWIRE_TRY(desk_->check_backlog());
+  FRAMEWIRE_TRY(shared_->check_backlog());
   const Instant called_at = loop_->now();
   if (!has_room()) {
     if (!wait_for(changed_, lock, options.timeout,
@@ -136,8 +136,8 @@ Result<std::uint64_t> OutboundStream::submit(BlockRef& block, const SendOptions&
     FRAMEWIRE_TRY(check_payload(*block, options, sliced));
   }
 
-  if (!block->is_the_librarys()) desk_->has_had_user_memory = true;
-  if (!desk_->has_had_user_memory) assist.emplace(*loop_);
+  if (!block->is_the_librarys()) shared_->has_had_user_memory = true;
+  if (!shared_->has_had_user_memory) assist.emplace(*loop_);
   Parcel& parcel = requests_.parcels.emplace_back();
   parcel.block = std::move(block);
   parcel.revision = requests_.revision;
@@ -227,7 +227,7 @@ Result<void> OutboundStream::set_format(const Format& format,
                 "a stream of {} cannot become one of {}; add another stream", to_string(old.format),
                 to_string(format));
   }
-  FRAMEWIRE_TRY(desk_->check(traits_.name, next.format, next.attributes));
+  FRAMEWIRE_TRY(shared_->check(traits_.name, next.format, next.attributes));
   if (max_payload_bytes(format) != max_payload_bytes(old.format)) {
     auto pool = make_stream_pool(traits_, format, extra_buffers_, shareable_);
     FRAMEWIRE_TRY(pool);
@@ -261,16 +261,16 @@ void OutboundStream::call_for_attention() {
   if (ready_ != nullptr && !std::exchange(attention_called_, true)) ready_->add(traits_.id);
 }
 
-void OutboundStream::attach(SenderDesk& desk, ReadyList<StreamId>& ready, Loop& loop) {
+void OutboundStream::attach(SharedSenderState& shared, ReadyList<StreamId>& ready, Loop& loop) {
   const std::lock_guard lock(mutex_);
-  desk_ = &desk;
+  shared_ = &shared;
   ready_ = &ready;
   loop_ = &loop;
 }
 
 void OutboundStream::detach(bool lost) {
   const std::lock_guard lock(mutex_);
-  desk_ = nullptr;
+  shared_ = nullptr;
   ready_ = nullptr;
   loop_ = nullptr;
   lost_payloads_ = lost;
@@ -283,7 +283,7 @@ void OutboundStream::detach(bool lost) {
 void OutboundStream::collect(StreamRequests& requests) {
   const std::lock_guard lock(mutex_);
   // Another thread may have sent the first such payload since this assist began.
-  if (Assist::is_active() && desk_->has_had_user_memory) return ready_->add(traits_.id);
+  if (Assist::is_active() && shared_->has_had_user_memory) return ready_->add(traits_.id);
   attention_called_ = false;
   requests.parcels.swap(requests_.parcels);
   requests.slices.swap(requests_.slices);

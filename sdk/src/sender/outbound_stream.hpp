@@ -6,10 +6,10 @@
 #include <mutex>
 #include <vector>
 
-#include "connection/feed.hpp"
+#include "connection/send_queue.hpp"
 #include "io/ready_list.hpp"
 #include "memory/block_pool.hpp"
-#include "sender/sender_desk.hpp"
+#include "sender/shared_sender_state.hpp"
 
 namespace framewire::detail {
 
@@ -62,7 +62,7 @@ class OutboundStream : Pinned {
   void close();
 
   // For the I/O thread.
-  void attach(SenderDesk& desk, ReadyList<StreamId>& ready, Loop& loop);
+  void attach(SharedSenderState& shared, ReadyList<StreamId>& ready, Loop& loop);
   /// Ends the stream for the application. `lost` says that payloads were given up.
   void detach(bool lost);
   /// Swaps its requests with `requests`, whose lists are empty.
@@ -96,7 +96,7 @@ class OutboundStream : Pinned {
   bool lost_payloads_ = false;
   bool attention_called_ = false;
   // Null once detached.
-  SenderDesk* desk_ = nullptr;
+  SharedSenderState* shared_ = nullptr;
   ReadyList<StreamId>* ready_ = nullptr;
   Loop* loop_ = nullptr;
 };

@@ -153,14 +153,14 @@ void Route::complete(std::size_t position, Verdict verdict) {
   // Whoever hears of the completion finds the buffer and the place in the queue free.
   parcel.block.reset();
   update_load().publish_progress();
-  head_.sender.desk.post(Completion{.stream = status_.id,
-                                    .peer = status_.peer,
-                                    .sequence = parcel.sequence,
-                                    .context = parcel.context,
-                                    .outcome = verdict.outcome,
-                                    .reason = verdict.reason,
-                                    .latency = verdict.latency,
-                                    .late_by = verdict.late_by});
+  head_.sender.shared.post(Completion{.stream = status_.id,
+                                      .peer = status_.peer,
+                                      .sequence = parcel.sequence,
+                                      .context = parcel.context,
+                                      .outcome = verdict.outcome,
+                                      .reason = verdict.reason,
+                                      .latency = verdict.latency,
+                                      .late_by = verdict.late_by});
 }
 
 bool Route::holds_blocks() const {
@@ -221,7 +221,7 @@ void Route::Leg::release() {
 void Route::Leg::decline(std::uint32_t revision, std::string reason) {
   route_.declined_revision_ = revision;
   route_.status_.declined = reason;
-  route_.head_.sender.desk.post(
+  route_.head_.sender.shared.post(
       StreamDeclined{route_.status_.id, route_.peer(), std::move(reason)});
   for (std::size_t position = 0; position < route_.queue_.size();) {
     const Entry& entry = route_.queue_[position];

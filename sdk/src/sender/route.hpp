@@ -46,7 +46,7 @@ class Route : Pinned {
     bool sent = false;           // Whether any ever did.
   };
 
-  class Leg final : public Feed {
+  class Leg final : public SendQueue {
    public:
     Leg(Route& route, Uplink& uplink, bool shares_memory)
         : link(uplink), by_reference(shares_memory), route_(route) {}

@@ -12,7 +12,7 @@ namespace framewire::detail {
 
 /// What all streams of a sender share on its I/O thread.
 struct SenderContext {
-  SenderDesk& desk;
+  SharedSenderState& shared;
   const Logger& logger;
   ReadyList<StreamId>& ready;  ///< The streams that need attention.
   std::vector<std::weak_ptr<Region>> user_regions{};

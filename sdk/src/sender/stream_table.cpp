@@ -7,8 +7,8 @@
 
 namespace framewire::detail {
 
-StreamTable::StreamTable(Loop& loop, SenderDesk& desk, const Logger& logger)
-    : Worker(loop), context_{desk, logger, ready_}, origin_(random_bits() | 1U) {}
+StreamTable::StreamTable(Loop& loop, SharedSenderState& shared, const Logger& logger)
+    : Worker(loop), context_{shared, logger, ready_}, origin_(random_bits() | 1U) {}
 
 Instant StreamTable::step(Instant now) {
   if (now >= due_) {
@@ -35,8 +35,8 @@ void StreamTable::catch_up() {
 
 Result<std::shared_ptr<OutboundStream>> StreamTable::add_stream(const StreamOptions& options) {
   catch_up();
-  FRAMEWIRE_TRY(context_.desk.check(options.name, options.format, options.attributes));
-  if (streams_.size() >= context_.desk.options().limits.streams) {
+  FRAMEWIRE_TRY(context_.shared.check(options.name, options.format, options.attributes));
+  if (streams_.size() >= context_.shared.options().limits.streams) {
     return fail(Errc::limit_exceeded, "the sender is at its limit of {} streams", streams_.size());
   }
   for (const auto& [id, other] : streams_) {
@@ -48,7 +48,7 @@ Result<std::shared_ptr<OutboundStream>> StreamTable::add_stream(const StreamOpti
   auto stream = OutboundStream::create(options, id, origin_);
   FRAMEWIRE_TRY(stream);
   ++context_.history.streams.next_stream;
-  (*stream)->attach(context_.desk, ready_, loop());
+  (*stream)->attach(context_.shared, ready_, loop());
   FanOut& fan_out = streams_.try_emplace(id, *stream, context_).first->second;
   for (const auto& [peer, links] : peers_) {
     fan_out.add_route(peer);
@@ -109,7 +109,8 @@ void StreamTable::sum_tally() {
       sum.preview |= link.tally.preview;
     }
   }
-  if (context_.desk.tally.exchange(sum) != sum && !is_closed_) context_.desk.post(TallyEvent{sum});
+  if (context_.shared.tally.exchange(sum) != sum && !is_closed_)
+    context_.shared.post(TallyEvent{sum});
 }
 
 void StreamTable::close() {
@@ -119,7 +120,7 @@ void StreamTable::close() {
   for (const auto& [id, stream] : streams_) {
     const StreamTraits& traits = stream.stream()->traits();
     const std::uint64_t open = stream.open_payloads();
-    context_.desk.given_up_at_close += open;
+    context_.shared.given_up_at_close += open;
     if (open == 0 || traits.slow_receiver != SlowReceiver::wait) continue;
     context_.logger.write(
         LogLevel::warning,

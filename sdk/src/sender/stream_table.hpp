@@ -11,7 +11,7 @@ namespace framewire::detail {
 /// every connection.
 class StreamTable final : public Worker {
  public:
-  StreamTable(Loop& loop, SenderDesk& desk, const Logger& logger);
+  StreamTable(Loop& loop, SharedSenderState& shared, const Logger& logger);
 
   Result<std::shared_ptr<OutboundStream>> add_stream(const StreamOptions& options);
   void add_user_region(const std::shared_ptr<Region>& region);

@@ -56,7 +56,7 @@ struct Parcel : Label {
 
 /// One stream's queue for one destination, as one connection sees it. Pointers to parcels last
 /// until the next call, so a connection share()s the block of a parcel that it takes.
-class Feed {
+class SendQueue {
  public:
   [[nodiscard]] virtual const StreamTraits& traits() const = 0;
 
@@ -92,7 +92,7 @@ class Feed {
   [[nodiscard]] virtual std::shared_ptr<Region> user_region_of(Segment segment) const = 0;
 
  protected:
-  ~Feed() = default;
+  ~SendQueue() = default;
 };
 
 }  // namespace framewire::detail

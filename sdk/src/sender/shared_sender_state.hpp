@@ -12,9 +12,9 @@
 namespace framewire::detail {
 
 /// What a sender's I/O thread shares with the application's threads.
-class SenderDesk : Pinned {
+class SharedSenderState : Pinned {
  public:
-  SenderDesk(SenderOptions options, EventFlag flag)
+  SharedSenderState(SenderOptions options, EventFlag flag)
       : options_(std::move(options)), events_(std::move(flag)) {}
 
   [[nodiscard]] const SenderOptions& options() const noexcept { return options_; }

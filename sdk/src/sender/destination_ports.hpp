@@ -12,14 +12,14 @@ namespace framewire::detail {
 
 /// One Destination of a sender: its one or two ports, and a seat for each receiver behind them.
 ///
-/// There is always a seat, so that a stream that waits has a receiver to wait for. An outlet that
-/// listens adds seats as receivers come. The only seat goes to the next receiver. One of several is
-/// kept for a while for the receiver that was lost, and then given up.
-class Outlet final : public Worker {
+/// There is always a seat, so that a stream that waits has a receiver to wait for. A destination
+/// that listens adds seats as receivers come. The only seat goes to the next receiver. One of
+/// several is kept for a while for the receiver that was lost, and then given up.
+class DestinationPorts final : public Worker {
  public:
-  Outlet(StreamTable& streams, SenderDesk& desk, Rejections& rejections,
-         const PortContext& context);
-  ~Outlet() override;
+  DestinationPorts(StreamTable& streams, SharedSenderState& shared, Rejections& rejections,
+                   const PortContext& context);
+  ~DestinationPorts() override;
 
   /// Opens all of the URLs, or none.
   Result<void> open(const std::vector<PlannedUrl>& urls);
@@ -47,22 +47,25 @@ class Outlet final : public Worker {
   /// What the port of one URL reports to.
   class Path final : public SendHost {
    public:
-    Path(Outlet& outlet, std::uint8_t index) : outlet_(outlet), index_(index) {}
+    Path(DestinationPorts& destination, std::uint8_t index)
+        : destination_(destination), index_(index) {}
 
     [[nodiscard]] Result<void> admit(const PeerInfo& peer) const override;
     void on_failed_attempt(const Departure& departure) override;
     void on_up(Uplink& link, const PeerInfo& peer) override;
     void on_down(Uplink& link, const Departure& departure) override;
     void on_message(Uplink& link, std::span<const std::byte> bytes) override;
-    void on_tally(Uplink& link, Tally tally) override { outlet_.streams_.set_tally(link, tally); }
+    void on_tally(Uplink& link, Tally tally) override {
+      destination_.streams_.set_tally(link, tally);
+    }
     [[nodiscard]] const StreamHistory& stream_history() const override {
-      return outlet_.streams_.history().streams;
+      return destination_.streams_.history().streams;
     }
 
     OpenPort open;
 
    private:
-    Outlet& outlet_;
+    DestinationPorts& destination_;
     std::uint8_t index_;
   };
 
@@ -73,7 +76,7 @@ class Outlet final : public Worker {
   Seat& seat_of(const Uplink& link);
 
   StreamTable& streams_;
-  SenderDesk& desk_;
+  SharedSenderState& shared_;
   Rejections& rejections_;
   PortContext context_;
   std::uint32_t max_seats_;

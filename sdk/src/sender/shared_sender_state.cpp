@@ -1,4 +1,4 @@
-#include "sender/sender_desk.hpp"
+#include "sender/shared_sender_state.hpp"
 
 #include "connection/stream_limits.hpp"
 
@@ -12,20 +12,20 @@ constexpr std::size_t kMostUnreadNotices = 4096;
 
 }  // namespace
 
-Result<void> SenderDesk::check(std::string_view name, const Format& format,
-                               const Attributes& attributes) const {
+Result<void> SharedSenderState::check(std::string_view name, const Format& format,
+                                      const Attributes& attributes) const {
   FRAMEWIRE_TRY(check_stream(name, format, attributes, options_.limits.payload_bytes));
   const std::lock_guard lock(mutex_);
   for (const auto& plan : plans_) FRAMEWIRE_TRY(plan->check(format, attributes));
   return {};
 }
 
-Result<void> SenderDesk::check_backlog() const {
+Result<void> SharedSenderState::check_backlog() const {
   if (!options_.completion_events || events_.size() < kMostUnreadEvents) return {};
   return Error::fixed(Errc::full, "65536 events are unread; take them with Sender::next()");
 }
 
-void SenderDesk::post(SenderEvent event) {
+void SharedSenderState::post(SenderEvent event) {
   const bool wanted =
       std::holds_alternative<Completion>(event)
           ? options_.completion_events
@@ -34,25 +34,25 @@ void SenderDesk::post(SenderEvent event) {
   if (wanted) events_.push(std::move(event));
 }
 
-void SenderDesk::set_plans(std::vector<std::shared_ptr<PortPlan>> plans) {
+void SharedSenderState::set_plans(std::vector<std::shared_ptr<PortPlan>> plans) {
   const std::lock_guard lock(mutex_);
   plans_ = std::move(plans);
 }
 
-void SenderDesk::count_unconnected(bool lacks_receiver) {
+void SharedSenderState::count_unconnected(bool lacks_receiver) {
   const std::lock_guard lock(mutex_);
   lacks_receiver ? ++unconnected_ : --unconnected_;
   changed_.notify_all();
 }
 
-void SenderDesk::set_closed() {
+void SharedSenderState::set_closed() {
   const std::lock_guard lock(mutex_);
   plans_.clear();
   closed_ = true;
   changed_.notify_all();
 }
 
-bool SenderDesk::wait_connected(Duration timeout) {
+bool SharedSenderState::wait_connected(Duration timeout) {
   std::unique_lock lock(mutex_);
   return wait_for(changed_, lock, timeout, [&] { return unconnected_ == 0 || closed_; }) &&
          !closed_;

@@ -36,9 +36,9 @@ struct Slots {
 
 /// The way from one connection into one stream of a receiver, for one format. Sequence numbers
 /// stay below 2^63. In every call `skipped` says why any payloads just before it never came.
-class Inflow : Pinned {
+class StreamInput : Pinned {
  public:
-  virtual ~Inflow() = default;
+  virtual ~StreamInput() = default;
 
   /// Asks the application, and makes a pool within the limits. `list_bytes` is the packet memory
   /// that one payload takes up if it can be delivered as a list, and otherwise 0.
@@ -60,10 +60,10 @@ class Inflow : Pinned {
 };
 
 /// A receiver's record of one sender. It outlives that sender's connections.
-class Origin {
+class SenderRecord {
  public:
-  /// The inflow must be destroyed before its connection is reported down.
-  virtual Result<std::unique_ptr<Inflow>> open(StreamOffer offer) = 0;
+  /// The input must be destroyed before its connection is reported down.
+  virtual Result<std::unique_ptr<StreamInput>> open(StreamOffer offer) = 0;
 
   /// Ends the streams of its history that are not among `open_streams`.
   virtual void keep_only(std::span<const std::uint64_t> open_streams,
@@ -73,7 +73,7 @@ class Origin {
   [[nodiscard]] virtual Result<void> check_backlog() const = 0;
 
  protected:
-  ~Origin() = default;
+  ~SenderRecord() = default;
 };
 
 }  // namespace framewire::detail

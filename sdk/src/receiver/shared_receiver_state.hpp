@@ -9,8 +9,8 @@
 namespace framewire::detail {
 
 /// What a receiver's I/O thread shares with the application's threads.
-struct ReceiverDesk {
-  ReceiverDesk(ReceiverOptions settings, EventFlag flag)
+struct SharedReceiverState {
+  SharedReceiverState(ReceiverOptions settings, EventFlag flag)
       : options(std::move(settings)), notices(std::move(flag)) {}
 
   /// On the loop, as is close().
@@ -32,21 +32,21 @@ struct ReceiverDesk {
 /// Posts the events of one sender.
 class Notifier {
  public:
-  explicit Notifier(ReceiverDesk& desk) : desk_(desk) {}
+  explicit Notifier(SharedReceiverState& shared) : shared_(shared) {}
 
   void post(Arrival arrival, std::shared_ptr<Histogram> latency) const {
-    desk_.post({std::move(arrival), std::move(latency), nullptr});
+    shared_.post({std::move(arrival), std::move(latency), nullptr});
   }
 
   void post(ReceiverEvent event) const {
     ++*backlog_;
-    desk_.post({std::move(event), nullptr, backlog_});
+    shared_.post({std::move(event), nullptr, backlog_});
   }
 
   [[nodiscard]] std::uint32_t backlog() const noexcept { return *backlog_; }
 
  private:
-  ReceiverDesk& desk_;
+  SharedReceiverState& shared_;
   std::shared_ptr<Backlog> backlog_ = std::make_shared<Backlog>(0);
 };
 

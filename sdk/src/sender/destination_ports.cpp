@@ -1,4 +1,4 @@
-#include "sender/outlet.hpp"
+#include "sender/destination_ports.hpp"
 
 #include <algorithm>
 
@@ -12,26 +12,26 @@ constexpr std::size_t kMostLinksPerSeat = 2 * kMaxPaths;
 
 }  // namespace
 
-Outlet::Outlet(StreamTable& streams, SenderDesk& desk, Rejections& rejections,
-               const PortContext& context)
+DestinationPorts::DestinationPorts(StreamTable& streams, SharedSenderState& shared,
+                                   Rejections& rejections, const PortContext& context)
     : Worker(context.loop),
       streams_(streams),
-      desk_(desk),
+      shared_(shared),
       rejections_(rejections),
       context_(context),
-      max_seats_(desk.options().limits.receivers) {
+      max_seats_(shared.options().limits.receivers) {
   // Two destinations that reach one receiver are two senders to it.
   context_.instance = random_bits();
 }
 
-Outlet::~Outlet() { publish_connected(true); }
+DestinationPorts::~DestinationPorts() { publish_connected(true); }
 
-void Outlet::publish_connected(bool is_connected) {
+void DestinationPorts::publish_connected(bool is_connected) {
   if (std::exchange(was_connected_, is_connected) != is_connected)
-    desk_.count_unconnected(!is_connected);
+    shared_.count_unconnected(!is_connected);
 }
 
-Result<void> Outlet::open(const std::vector<PlannedUrl>& urls) {
+Result<void> DestinationPorts::open(const std::vector<PlannedUrl>& urls) {
   listens_ = urls.front().listens;
   if (urls.back().listens != listens_) {
     return fail(Errc::invalid_argument, "{} and {} must both listen or both dial",
@@ -52,19 +52,19 @@ Result<void> Outlet::open(const std::vector<PlannedUrl>& urls) {
   return {};
 }
 
-void Outlet::leave(LeavingPorts& leaving) {
+void DestinationPorts::leave(LeavingPorts& leaving) {
   leaving_ = true;
   for (Seat& seat : seats_) seat.tracker.mute();
   for (Path& path : paths_) leaving.add(std::move(path.open));
   paths_.clear();
 }
 
-void Outlet::remove_seats() {
+void DestinationPorts::remove_seats() {
   for (const Seat& seat : seats_) streams_.remove_peer(seat.tracker.status());
   seats_.clear();
 }
 
-Instant Outlet::step(Instant now) {
+Instant DestinationPorts::step(Instant now) {
   Instant due = kNever;
   if (leaving_ || !check_connected()) return due;
   seats_.remove_if([&](const Seat& seat) {
@@ -82,13 +82,13 @@ Instant Outlet::step(Instant now) {
   return due;
 }
 
-Outlet::Seat& Outlet::add_seat() {
-  const auto report = [&desk = desk_](ConnectionEvent event) { desk.post(std::move(event)); };
+DestinationPorts::Seat& DestinationPorts::add_seat() {
+  const auto report = [&shared = shared_](ConnectionEvent event) { shared.post(std::move(event)); };
   seats_.push_back({PeerTracker(streams_.add_peer(), urls_, context_, report), {}, {}});
   return seats_.back();
 }
 
-Outlet::Seat* Outlet::seat_for(std::uint64_t instance) {
+DestinationPorts::Seat* DestinationPorts::seat_for(std::uint64_t instance) {
   // While others are being served, a lost receiver's seat is kept for it unless there is no other.
   const bool keeps_seats = seats_.size() < max_seats_ && check_connected();
   Seat* vacant = nullptr;
@@ -100,17 +100,17 @@ Outlet::Seat* Outlet::seat_for(std::uint64_t instance) {
   return vacant;
 }
 
-Outlet::Seat& Outlet::seat_of(const Uplink& link) {
+DestinationPorts::Seat& DestinationPorts::seat_of(const Uplink& link) {
   return *std::find_if(seats_.begin(), seats_.end(),
                        [&](const Seat& seat) { return seat.tracker.has(link); });
 }
 
-bool Outlet::has_peer(PeerId peer) const {
+bool DestinationPorts::has_peer(PeerId peer) const {
   return std::any_of(seats_.begin(), seats_.end(),
                      [&](const Seat& seat) { return seat.tracker.id() == peer; });
 }
 
-Result<void> Outlet::check_connected() const {
+Result<void> DestinationPorts::check_connected() const {
   const auto is_taken = [](const Seat& seat) { return !seat.links.empty(); };
   if (std::any_of(seats_.begin(), seats_.end(), is_taken)) return {};
   if (listens_) return fail(Errc::timed_out, "no receiver has dialled {}", urls_.front());
@@ -119,65 +119,68 @@ Result<void> Outlet::check_connected() const {
               "no connection to {}: {}", urls_.front(), printable(status.paths.front().problem));
 }
 
-std::vector<std::string> Outlet::listening() const {
+std::vector<std::string> DestinationPorts::listening() const {
   return listens_ ? urls_ : std::vector<std::string>{};
 }
 
-std::vector<std::shared_ptr<PortPlan>> Outlet::plans() const {
+std::vector<std::shared_ptr<PortPlan>> DestinationPorts::plans() const {
   std::vector<std::shared_ptr<PortPlan>> plans;
   plans.reserve(paths_.size());
   for (const Path& path : paths_) plans.push_back(path.open.plan);
   return plans;
 }
 
-void Outlet::add_status(Status& status) const {
+void DestinationPorts::add_status(Status& status) const {
   for (const Seat& seat : seats_) status.peers.push_back(seat.tracker.status());
 }
 
-Result<void> Outlet::Path::admit(const PeerInfo& peer) const {
-  if (const Seat* const seat = outlet_.seat_for(peer.instance)) {
+Result<void> DestinationPorts::Path::admit(const PeerInfo& peer) const {
+  if (const Seat* const seat = destination_.seat_for(peer.instance)) {
     if (seat->links.size() < kMostLinksPerSeat) return {};
     return fail(Errc::limit_exceeded, "that receiver has {} connections already",
                 kMostLinksPerSeat);
   }
-  if (!outlet_.listens_) {
+  if (!destination_.listens_) {
     return Error::fixed(Errc::refused,
                         "the two paths of a destination lead to different receivers");
   }
-  if (outlet_.seats_.size() < outlet_.max_seats_) return {};
+  if (destination_.seats_.size() < destination_.max_seats_) return {};
   return fail(Errc::limit_exceeded, "the sender is at its limit of {} receivers",
-              outlet_.max_seats_);
+              destination_.max_seats_);
 }
 
-void Outlet::Path::on_failed_attempt(const Departure& departure) {
-  if (outlet_.listens_)
-    return outlet_.rejections_.add(departure, outlet_.context_.logger, outlet_.loop().now());
-  outlet_.seats_.front().tracker.on_failed_attempt(index_, departure);
+void DestinationPorts::Path::on_failed_attempt(const Departure& departure) {
+  if (destination_.listens_)
+    return destination_.rejections_.add(departure, destination_.context_.logger,
+                                        destination_.loop().now());
+  destination_.seats_.front().tracker.on_failed_attempt(index_, departure);
 }
 
-void Outlet::Path::on_up(Uplink& link, const PeerInfo& peer) {
-  Seat* const found = outlet_.seat_for(peer.instance);
-  Seat& seat = found != nullptr ? *found : outlet_.add_seat();
+void DestinationPorts::Path::on_up(Uplink& link, const PeerInfo& peer) {
+  Seat* const found = destination_.seat_for(peer.instance);
+  Seat& seat = found != nullptr ? *found : destination_.add_seat();
   seat.links.push_back(&link);
-  outlet_.streams_.connect(seat.tracker.id(), link, peer.by_reference);
-  outlet_.publish_connected(true);
+  destination_.streams_.connect(seat.tracker.id(), link, peer.by_reference);
+  destination_.publish_connected(true);
   seat.tracker.on_up(link, index_, peer);
-  outlet_.wake();
+  destination_.wake();
 }
 
-void Outlet::Path::on_down(Uplink& link, const Departure& departure) {
-  Seat& seat = outlet_.seat_of(link);
+void DestinationPorts::Path::on_down(Uplink& link, const Departure& departure) {
+  Seat& seat = destination_.seat_of(link);
   std::erase(seat.links, &link);
-  seat.vacated = outlet_.loop().now();
-  outlet_.streams_.disconnect(seat.tracker.id(), link,
-                              outlet_.leaving_ ? DropReason::closed : DropReason::disconnected);
-  outlet_.publish_connected(static_cast<bool>(outlet_.check_connected()));
+  seat.vacated = destination_.loop().now();
+  destination_.streams_.disconnect(
+      seat.tracker.id(), link,
+      destination_.leaving_ ? DropReason::closed : DropReason::disconnected);
+  destination_.publish_connected(static_cast<bool>(destination_.check_connected()));
   seat.tracker.on_down(link, departure);
-  outlet_.wake();
+  destination_.wake();
 }
 
-void Outlet::Path::on_message(Uplink& link, std::span<const std::byte> bytes) {
-  outlet_.desk_.post(Message{outlet_.seat_of(link).tracker.id(), {bytes.begin(), bytes.end()}});
+void DestinationPorts::Path::on_message(Uplink& link, std::span<const std::byte> bytes) {
+  destination_.shared_.post(
+      Message{destination_.seat_of(link).tracker.id(), {bytes.begin(), bytes.end()}});
 }
 
 }  // namespace framewire::detail
