@@ -1,5 +1,6 @@
 // Where a recording puts sources that have different epochs, restart or have long gaps.
 
+#include <algorithm>
 #include <sstream>
 
 #include "e2e/fixture.hpp"
@@ -75,6 +76,29 @@ TEST_F(RecordingTimes, FilesAndLiveSourcesFollowEachOtherInSync) {
     if (index == 0) continue;
     EXPECT_NEAR(audio[index] - audio[index - 1], 0.05, 0.0115) << index;
     EXPECT_NEAR(video[index] - video[index - 1], 0.06, 0.0215) << index;
+  }
+}
+
+TEST_F(RecordingTimes, AFileCarriesOnInSyncAfterALiveSenderThatWasKilledOrHangs) {
+  const std::string clip = make_timed("clip.nut", "PTS+500.02/TB", "PTS+500/TB");
+  for (const int signal : {SIGKILL, SIGSTOP}) {
+    const std::string out = directory / (std::to_string(signal) + ".mkv");
+    listen({out, "--stay"});
+    const Process live(framewire({"send", "bars", url, "--format", "64x36p25"}));
+    wait_for_bytes(out, 50'000);
+    live.signal(signal);
+    send_fast(clip);
+    receiver->signal(SIGINT);
+    receiver->wait();
+
+    const std::vector<double> video = times(out, "v");
+    const std::vector<double> audio = times(out, "a");
+    ASSERT_GT(std::min(video.size(), audio.size()), 25U);
+    for (std::size_t left = 25; left > 0; --left) {
+      EXPECT_NEAR(video[video.size() - left] - audio[audio.size() - left], 0.02, 0.0015) << signal;
+    }
+    const double step = video[video.size() - 25] - video[video.size() - 26];
+    EXPECT_TRUE(step > 0.039 && step < 1) << step;
   }
 }
 

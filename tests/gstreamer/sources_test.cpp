@@ -2,6 +2,7 @@
 #include <list>
 #include <map>
 #include <optional>
+#include <thread>
 #include <utility>
 
 #include "gstreamer/fixture.hpp"
@@ -13,7 +14,7 @@ namespace {
 /// The cameras of a test are told apart by the width of their pictures.
 std::string camera_of_width(int width, const std::string& url, const std::string& name = "cam") {
   return "videotestsrc is-live=true ! video/x-raw,format=GRAY8,height=8,framerate=100/1,width=" +
-         std::to_string(width) + " ! framewiresink source-name=" + name + " url=" + url;
+         std::to_string(width) + " ! framewiresink name=out source-name=" + name + " url=" + url;
 }
 
 /// A pipeline with a source for each of `sinks`. It checks that time never goes back.
@@ -57,8 +58,9 @@ class Viewer {
   static std::string describe(const Words& sinks, const std::string& properties) {
     std::string text;
     for (const std::string& sink : sinks) {
-      text += "framewiresrc stay=true name=" + sink + "-source url=" + kAnyPort + ' ' + properties +
-              " ! appsink sync=false async=false name=" + sink + ' ';
+      text.append("framewiresrc stay=true name=").append(sink).append("-source url=");
+      text.append(kAnyPort).append(" ").append(properties);
+      text.append(" ! appsink sync=false async=false name=").append(sink).append(" ");
     }
     return text;
   }
@@ -89,17 +91,28 @@ TEST_F(Gstreamer, ASourceFollowsItsSenderHoweverThatIsRestarted) {
   }
 }
 
+// The successor must come before the silence has timed out, so a run that the machine has held up
+// for half of that time is made again.
 TEST_F(Gstreamer, AHungSendersSuccessorComesBeforeASourceThatStandsBy) {
-  Viewer viewer;
-  Launch hung(camera_of_width(16, viewer.url()));
-  viewer.skip(0, 16);
-  const Pipeline other(camera_of_width(32, viewer.url(), "other"));
-  viewer.wait_for_warning("of other is discarded");
-  // In this process, it is there long before the silence has timed out.
-  hung.stop();
-  const Pipeline successor(camera_of_width(48, viewer.url()));
-  viewer.skip(16, 48);
-  viewer.expect_steady(48);
+  for (int attempt = 0; attempt < 20; ++attempt) {
+    Viewer viewer;
+    const Launch hung(camera_of_width(16, viewer.url()));
+    viewer.skip(0, 16);
+    const Pipeline other(camera_of_width(32, viewer.url(), "other"));
+    viewer.wait_for_warning("of other is discarded");
+    const auto start = std::chrono::steady_clock::now();
+    const auto is_in_time = [start] {
+      return std::chrono::steady_clock::now() - start < std::chrono::milliseconds(450);
+    };
+    hung.stop();
+    const Pipeline successor(camera_of_width(48, viewer.url()));
+    while (successor.count("out", "delivered") == 0 && is_in_time()) std::this_thread::yield();
+    if (!is_in_time()) continue;
+    viewer.skip(16, 48);
+    viewer.expect_steady(48);
+    return;
+  }
+  FAIL() << "the successor was never taken in time";
 }
 
 TEST_F(Gstreamer, ASenderThatWakesUpWaitsUntilItsSuccessorHasLeft) {

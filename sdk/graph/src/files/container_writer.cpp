@@ -132,7 +132,7 @@ class ContainerWriter final : public Writer {
     std::vector<const graph::Frame*> by_time;
     by_time.reserve(held.size());
     for (const graph::Frame& frame : held) by_time.push_back(&frame);
-    std::ranges::stable_sort(by_time, {}, &graph::Frame::timestamp);
+    std::ranges::sort(by_time, {}, &graph::Frame::timestamp);
     // A file's own times are kept in NUT; everything else starts at zero.
     const bool keeps_times = is_first && container_ == Container::nut &&
                              std::ranges::all_of(slots_, [](const Slot& slot) {
