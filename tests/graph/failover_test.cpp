@@ -25,6 +25,12 @@ struct FailoverInput {
                          .lost_before = lost_before});
   }
 
+  void end(const char* name, std::uint64_t lost = 0) {
+    graph::Track track = *tracks.at(name);
+    track.lost_at_end.count = lost;
+    context->end_track(std::make_shared<const graph::Track>(track));
+  }
+
   graph::Context* context = nullptr;
   std::map<std::string, graph::TrackRef> tracks{};
 };
@@ -63,6 +69,7 @@ class FailoverWithSound : public GraphTest {
       EXPECT_FALSE(track->lineage);
       if (change == graph::TrackChange::added) heard += '+' + track->name + ' ';
       if (change == graph::TrackChange::ended) heard += '-' + track->name + ' ';
+      lost_at_end += track->lost_at_end.count;
     };
     add("listener", {.on_frame = on_frame, .on_track = on_track});
     must(graph.link({"failover", "listener"}));
@@ -75,6 +82,7 @@ class FailoverWithSound : public GraphTest {
   FailoverInput backup;
   std::string heard;
   std::string heard_by_the_end;
+  std::uint64_t lost_at_end = 0;
 };
 
 TEST_F(FailoverWithSound, AllTracksStartAnewTogetherOnAnotherClock) {
@@ -102,10 +110,21 @@ TEST_F(FailoverWithSound, OnlyLossOnAirIsPassedOn) {
   EXPECT_EQ(heard_by_the_end, "v9000000 v9001000-49 -audio -video +audio +video v100! v160-2 ");
 }
 
+TEST_F(FailoverWithSound, LossAtTheEndOfATrackIsPassedOnIfThatWasOnAir) {
+  play([&] {
+    main.emit("video", 9000s);
+    backup.end("audio", 100);
+    main.end("video", 3);
+    backup.emit("video", 0ms);
+    backup.end("video", 20);
+  });
+  EXPECT_EQ(lost_at_end, 23U);
+}
+
 TEST_F(FailoverWithSound, AnInputWhosePictureHasEndedStaysOffAirThoughItsSoundGoesOn) {
   play([&] {
     main.emit("video", 9000s);
-    main.context->end_track(main.tracks["video"]);
+    main.end("video");
     backup.emit("video", 0ms);
     main.emit("audio", 9000s);
     backup.emit("video", 20ms);

@@ -7,6 +7,7 @@
 #include "framewire/graph/nodes.hpp"
 #include "framewire/timeline.hpp"
 #include "nodes/failover_choice.hpp"
+#include "nodes/passing.hpp"
 #include "nodes/presence.hpp"
 
 namespace framewire::detail {
@@ -43,6 +44,7 @@ class FailoverNode final : public graph::Node {
     if (change == graph::TrackChange::ended) {
       source.tracks.erase(track->id);
       source.has_had_video &= !source.tracks.empty();
+      if (input == choice_.active()) note_loss_at_end(*track);
       if (!leads && input == choice_.active() && choice_.is_healthy(input, clock()))
         end(track->name);
     } else {
@@ -79,6 +81,11 @@ class FailoverNode final : public graph::Node {
     return {};
   }
 
+  Result<void> finish() override {
+    for (const auto& [name, output] : outputs_) end_track(output);
+    return {};
+  }
+
   void describe(graph::NodeStatus& status) const override {
     if (const graph::Input input = on_air_; input != kNoInput) status.active_input = input;
   }
@@ -112,6 +119,7 @@ class FailoverNode final : public graph::Node {
     graph::TrackRef source{};  // Of the last frame, as are the next two.
     Timestamp timestamp{};
     Duration lateness{};
+    graph::Loss lost{};            // At the end of a track that was on air, and not yet passed on.
     bool is_after_switch = false;  // Its input has had no frame on air yet.
     bool is_anew = false;          // It follows a track on another clock, and has had no frame yet.
   };
@@ -166,7 +174,14 @@ class FailoverNode final : public graph::Node {
 
   void end(const std::string& name) {
     timeline_.forget(name);
-    if (const auto ended = outputs_.extract(name)) context_->end_track(ended.mapped().track);
+    if (const auto ended = outputs_.extract(name)) end_track(ended.mapped());
+  }
+
+  void end_track(const Output& output) { end_with_loss(*context_, output.track, output.lost); }
+
+  void note_loss_at_end(const graph::Track& track) {
+    const auto output = outputs_.find(track.name);
+    if (output != outputs_.end()) add_loss(output->second.lost, track.lost_at_end);
   }
 
   void pass(graph::Input input, const graph::Frame& frame, Instant time) {
@@ -186,6 +201,8 @@ class FailoverNode final : public graph::Node {
     passed.discontinuity = std::exchange(output.is_anew, false);
     // What an input lost while it was off air is not missing from the output.
     if (std::exchange(output.is_after_switch, false)) passed.lost_before = 0;
+    if (passed.lost_before == 0) passed.lost_reason = output.lost.reason;
+    passed.lost_before += std::exchange(output.lost, {}).count;
     context_->emit_frame(passed);
   }
 
@@ -216,7 +233,7 @@ class FailoverNode final : public graph::Node {
 
   /// All end before any begins, so that consumers never see sound and picture on different clocks.
   void start_anew(const Source& source) {
-    for (const auto& [name, output] : outputs_) context_->end_track(output.track);
+    for (const auto& [name, output] : outputs_) end_track(output);
     for (auto& [name, output] : outputs_) {
       const graph::Track* track = source.named(name);
       output = {.track = context_->add_track(as_output(track != nullptr ? *track : *output.track)),
