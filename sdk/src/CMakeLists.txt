@@ -60,3 +60,4 @@ target_sources(framewire_internal PRIVATE
 add_subdirectory(media)
 add_subdirectory(cdi_profile)
 add_subdirectory(security)
+add_subdirectory(sets)

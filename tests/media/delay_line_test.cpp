@@ -68,5 +68,17 @@ TEST_F(DelayLine, EventsKeepTheirPlaceButDoNotHoldOtherSendersUp) {
   EXPECT_EQ(kinds, (std::vector<std::size_t>{0, 2, 3, 4, 3}));
 }
 
+TEST_F(DelayLine, ASuccessorsStreamBeginsAfterTheOneThatItReplaces) {
+  const Instant now(1h);
+  push(make_arrival(stream, 0, {}), now);
+  push(StreamEvent{stream, StreamChange::superseded}, now);
+  push(StreamEvent{make_stream(2, "video", RawFormat{4}, 2, 1)}, now);
+  EXPECT_FALSE(line.pop(now));
+  EXPECT_TRUE(line.pop(now + 15ms));
+  for (const StreamChange change : {StreamChange::superseded, StreamChange::added}) {
+    EXPECT_EQ(std::get<StreamEvent>(line.pop(now + 15ms).value().event).change, change);
+  }
+}
+
 }  // namespace
 }  // namespace framewire::test::media

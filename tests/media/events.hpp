@@ -7,12 +7,17 @@
 // A receiver's events, made by hand.
 namespace framewire::test::media {
 
+/// A sender is a source of its own, unless it stands for another.
 inline StreamRef make_stream(std::uint64_t id, std::string name, Format format,
-                             std::uint64_t sender = 1) {
-  return std::make_shared<const StreamInfo>(StreamInfo{.id = StreamId{id},
-                                                       .sender = PeerId{sender},
-                                                       .name = std::move(name),
-                                                       .format = std::move(format)});
+                             std::uint64_t sender = 1, std::uint64_t source = 0) {
+  return std::make_shared<const StreamInfo>(
+      StreamInfo{.id = StreamId{id},
+                 .sender = PeerId{sender},
+                 .name = std::move(name),
+                 .format = std::move(format),
+                 .source = SourceId{source != 0 ? source : sender},
+                 .incarnation = sender,
+                 .lineage = {.origin = sender}});
 }
 
 inline Arrival make_arrival(const StreamRef& stream, std::int64_t sequence, Timestamp timestamp,

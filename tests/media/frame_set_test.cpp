@@ -34,10 +34,10 @@ std::string summary(std::vector<FrameSet> sets) {
 
 /// One sender's streams, at 50 frames a second.
 struct Camera {
-  explicit Camera(std::uint64_t sender = 1, Rational rate = {50, 1})
-      : video(make_stream(10 * sender, "video", VideoFormat{2, 2, rate}, sender)),
-        audio(make_stream(10 * sender + 1, "audio", AudioFormat{}, sender)),
-        data(make_stream(10 * sender + 2, "data", AncillaryFormat{}, sender)) {}
+  explicit Camera(std::uint64_t sender = 1, Rational rate = {50, 1}, std::uint64_t source = 0)
+      : video(make_stream(10 * sender, "video", VideoFormat{2, 2, rate}, sender, source)),
+        audio(make_stream(10 * sender + 1, "audio", AudioFormat{}, sender, source)),
+        data(make_stream(10 * sender + 2, "data", AncillaryFormat{}, sender, source)) {}
 
   Arrival frame(int number) const { return make_arrival(video, number, time_of(number)); }
   Arrival captions(int number) const { return make_arrival(data, number, time_of(number)); }
@@ -153,6 +153,19 @@ TEST_F(FrameSets, AnEndedStreamIsNotAwaitedAndWhatItLeftStillGoes) {
   push(StreamEvent{video, StreamChange::ended});
   EXPECT_EQ(pop(), "v0 a0");
   EXPECT_EQ(pop(), "none a1 -video");
+}
+
+TEST_F(FrameSets, WhatASupersededSenderLeftGoesAtOnceAndNeverWithItsSuccessors) {
+  const Camera successor(2, {50, 1}, 1);
+  announce({video, audio});
+  push(frame(0));
+  for (const StreamRef& stream : {video, audio})
+    push(StreamEvent{stream, StreamChange::superseded});
+  announce({successor.video, successor.audio});
+  push(successor.sound(0));
+  EXPECT_EQ(pop(), "v0");
+  push(successor.frame(0));
+  EXPECT_EQ(pop(), "v0 a0");
 }
 
 TEST_F(FrameSets, TheApplicationChoosesGroupsAndRoles) {
@@ -291,6 +304,69 @@ TEST_F(Switcher, AJumpBackFreesTheFramesOfTheFuture) {
   sync.push(two.frame(0));
   EXPECT_EQ(sync.discarded(), 1U);
   EXPECT_EQ(at(0), "none -video -audio, v0");
+}
+
+TEST_F(Switcher, ASuccessorTakesThePlaceOfASenderWhosePayloadsAreFreed) {
+  const auto owner = std::make_shared<const Bytes>(4);
+  const Segment bytes(*owner);
+  for (const int number : {0, 1}) {
+    Arrival frame = one.frame(number);
+    frame.payload = Payload::wrap({&bytes, 1}, owner);
+    sync.push(std::move(frame));
+  }
+  EXPECT_EQ(at(0), "v0 -audio, none -video");
+  for (const StreamRef& stream : {one.video, one.audio}) {
+    sync.push(StreamEvent{stream, StreamChange::superseded});
+  }
+  EXPECT_EQ(owner.use_count(), 1);
+  const Camera successor(3, {50, 1}, 1);
+  sync.push(StreamEvent{successor.video});
+  sync.push(successor.frame(1));
+  sync.push(StreamEvent{one.audio, StreamChange::ended});
+  EXPECT_EQ(at(1), "v1, none -video");
+
+  sync.push(StreamEvent{successor.video, StreamChange::superseded});
+  sync.push(StreamEvent{one.video, StreamChange::resumed});
+  sync.push(one.frame(2));
+  EXPECT_EQ(at(2), "v2, none -video");
+}
+
+TEST_F(Switcher, ASenderThatClosedIsNotListedBesideItsSuccessor) {
+  sync.push(two.frame(5));
+  sync.push(StreamEvent{two.video, StreamChange::ended});
+  const Camera successor(3, {50, 1}, 2);
+  sync.push(StreamEvent{successor.video});
+  sync.push(successor.frame(0));
+  EXPECT_EQ(at(0), "none -video -audio, v0");
+}
+
+TEST_F(Switcher, ACrashedSenderIsNeitherListedNorAwaitedUntilItIsBack) {
+  sync.push(one.frame(0));
+  sync.push(two.frame(0));
+  sync.push(ConnectionEvent{PeerId{1}, ConnectionState::disconnected});
+  EXPECT_EQ(sync.discarded(), 1U);
+  EXPECT_TRUE(sync.has_all(Camera::time_of(0)));
+  EXPECT_EQ(at(0), "v0");
+  sync.push(ConnectionEvent{PeerId{1}, ConnectionState::connected});
+  sync.push(one.frame(1));
+  EXPECT_EQ(at(1), "v1 -audio, v0 -video repeat");
+}
+
+TEST_F(Switcher, ASourceOfAnotherEpochIsPlayedAsItComesWithItsSound) {
+  for (const Duration shift : {-kFirstFrame.time_since_epoch(), Duration(-37s), Duration(9h)}) {
+    sync = FrameSynchronizer();
+    for (int number = 0; number < 500; ++number) {
+      std::array parts{one.frame(number), one.sound(number)};
+      for (Arrival& part : parts) {
+        part.timestamp += shift;
+        sync.push(std::move(part));
+      }
+      const std::string set = at(number);
+      const std::string due = std::to_string(number - 1);
+      if (number < 2) continue;
+      ASSERT_EQ(set, std::string("v").append(due).append(" a").append(due));
+    }
+  }
 }
 
 TEST_F(Switcher, ASourceThatEndsLeavesAfterItsLastFrame) {

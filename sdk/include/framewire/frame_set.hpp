@@ -29,6 +29,7 @@ class FrameSources;
 struct FrameSet {
   /// The stream that sets the source's pace: its first of video, plain or compressed, with a rate.
   StreamRef source{};
+  /// The frame's own, unless a FrameSynchronizer has moved its source onto the switcher's clock.
   Timestamp timestamp{};
   std::optional<Arrival> video{};
   /// These three go stream by stream, each stream in its own order.
@@ -51,7 +52,7 @@ enum class SetRole : std::uint8_t {
 
 struct SetMembership {
   SetRole role = SetRole::awaited;
-  /// A source is the streams of one sender that share a group.
+  /// The streams of a source that share a group make sets together.
   std::string group{};
 };
 
@@ -101,8 +102,9 @@ class FRAMEWIRE_API FrameSetAssembler {
   std::unique_ptr<detail::FrameSources> sources_;
 };
 
-/// For a switcher, which runs on its own clock and needs something from every source on every
-/// tick. It holds what is not yet asked for, and the last frame of each source.
+/// For a switcher whose sources are locked to its clock, and which needs their payloads untouched.
+/// It holds what is not yet asked for, and the last frame of each source. For sources that run
+/// free, see av::TimeBaseCorrector.
 class FRAMEWIRE_API FrameSynchronizer {
  public:
   explicit FrameSynchronizer(SourceOptions options = {});
@@ -119,8 +121,10 @@ class FRAMEWIRE_API FrameSynchronizer {
   /// Whether there is a source, and none has anything more to come for `time`.
   [[nodiscard]] bool has_all(Timestamp time) const;
 
-  /// One set for each source, in the order in which they appeared, with the frame that is current
-  /// at `time`, or else a repeat of the one before, if there was any. Older payloads are discarded.
+  /// One set for each connected source, in the order in which they first appeared, with the frame
+  /// that is current at `time`, or else a repeat of the one before, if there was any. Older
+  /// payloads are discarded. A source whose timestamps are nowhere near `time`, such as a file, is
+  /// played as it comes.
   std::vector<FrameSet> sets_at(Timestamp time);
 
   /// How many payloads missed their turn: their time was never asked for, or before they came.

@@ -17,11 +17,6 @@ target_sources(framewire_internal PRIVATE
   packing/packing.cpp
   packing/reference.cpp
   pixel_format.cpp
-  sets/assembler.cpp
-  sets/pump.cpp
-  sets/source.cpp
-  sets/synchronizer.cpp
-  sets/track.cpp
   timeline.cpp
   video_layout.cpp
   video_text.cpp

@@ -20,21 +20,16 @@ PeerId sender_of(const ReceiverEvent& any) {
       any);
 }
 
-}  // namespace
-
-Duration DelayLine::LeastTransit::excess(Timestamp timestamp, Instant now) noexcept {
-  constexpr std::chrono::seconds kPeriod{2};
-  const Duration transit = elapsed(timestamp, Timestamp(now.time_since_epoch()));
-  const bool jumped_back = timestamp < last_timestamp_;
-  if (jumped_back || now >= period_end_) {
-    last_period_ = jumped_back ? transit : this_period_;
-    this_period_ = transit;
-    period_end_ = now + kPeriod;
-  }
-  last_timestamp_ = timestamp;
-  this_period_ = std::min(this_period_, transit);
-  return Duration(saturate(Int128{transit.count()} - std::min(this_period_, last_period_).count()));
+/// Whether a stream that begins must wait for this event.
+bool clears_the_way(const ReceiverEvent& event, const StreamInfo& stream) {
+  if (const auto* change = std::get_if<ConnectionEvent>(&event))
+    return change->peer == stream.sender;
+  const auto* news = std::get_if<StreamEvent>(&event);
+  return news != nullptr && news->stream->source == stream.source &&
+         (news->change == StreamChange::superseded || news->change == StreamChange::ended);
 }
+
+}  // namespace
 
 bool DelayLine::Waiting::leaves_after(const Waiting& left, const Waiting& right) noexcept {
   return std::tie(left.due, left.serial) > std::tie(right.due, right.serial);
@@ -56,16 +51,18 @@ Instant DelayLine::schedule(const Event& event, Instant now) {
   const auto [place, is_new] = streams_.try_emplace(event.stream->id);
   StreamPace& stream = place->second;
   Instant due = std::max(now, stream.last_due);
-  if (is_new) {
-    stream.sender = event.stream->sender;
+  stream.sender = event.stream->sender;
+  bool begins = is_new;
+  if constexpr (std::is_same_v<Event, StreamEvent>) begins |= event.change == StreamChange::resumed;
+  if (begins) {
     for (const Waiting& waiting : heap_) {
-      const auto* change = std::get_if<ConnectionEvent>(&waiting.notice.event);
-      if (change != nullptr && change->peer == stream.sender) due = std::max(due, waiting.due);
+      if (clears_the_way(waiting.notice.event, *event.stream)) due = std::max(due, waiting.due);
     }
   }
   if constexpr (std::is_same_v<Event, Arrival>) {
-    const Duration excess = stream.transit.excess(event.timestamp, now);
-    due = std::max(due, later_by(now, delay_ - std::min(excess, delay_)));
+    const Placement placed = stream.timeline.place(
+        {.origin = event.stream->lineage.origin, .timestamp = event.timestamp, .arrived = now});
+    due = std::max(due, later_by(now, delay_ - std::min(placed.jitter, delay_)));
   }
   stream.last_due = due;
   if constexpr (std::is_same_v<Event, StreamEvent>) {

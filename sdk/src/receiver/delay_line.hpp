@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "framewire/timeline.hpp"
 #include "receiver/notice.hpp"
 
 namespace framewire::detail {
@@ -13,6 +14,7 @@ namespace framewire::detail {
 /// A payload that came as fast as any of its stream lately did waits for the whole delay, and a
 /// slower one that much less. So no clocks need agree, and nothing waits longer than the delay.
 /// A stream's events keep their order, and a connection's events their place among its sender's.
+/// A source's streams begin only after those that they replace have gone.
 class DelayLine {
  public:
   explicit DelayLine(Duration delay) noexcept : delay_(delay) {}
@@ -24,23 +26,11 @@ class DelayLine {
   [[nodiscard]] std::optional<Instant> next_deadline() const noexcept;
 
  private:
-  /// The least transit of a stream's recent payloads: their arrival less their timestamp. Older
-  /// ones are forgotten, so that it follows a sender whose clock drifts.
-  class LeastTransit {
-   public:
-    /// By how much this payload was slower than the fastest.
-    Duration excess(Timestamp timestamp, Instant now) noexcept;
-
-   private:
-    Timestamp last_timestamp_ = Timestamp::max();
-    Instant period_end_{};
-    Duration this_period_{};
-    Duration last_period_{};
-  };
-
   struct StreamPace {
     PeerId sender{};
-    LeastTransit transit{};
+    /// Its own, since a stream is smoothed however far it runs ahead of its fellows. What is late
+    /// for long is still late, so it never steps.
+    Timeline timeline{{.max_late = kForever}};
     Instant last_due{};
   };
 

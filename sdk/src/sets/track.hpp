@@ -27,6 +27,14 @@ struct Held {
 /// The time that a frame of this format lasts; 0 unless it is video with a known rate.
 Duration frame_period(const Format& format) noexcept;
 
+/// How much time a payload covers. Where its format does not say, that is a frame or a field.
+Duration length_of(const Arrival& arrival, Duration period);
+
+/// Whether a stream has gone, for good or until it is resumed.
+constexpr bool is_leaving(StreamChange change) noexcept {
+  return change == StreamChange::ended || change == StreamChange::superseded;
+}
+
 /// The payloads of one stream that wait for their set.
 class Track {
  public:
@@ -38,7 +46,9 @@ class Track {
   [[nodiscard]] const std::vector<Held>& held() const noexcept { return held_; }
 
   void update(const StreamEvent& event);
-  void add(Arrival arrival, Instant now, Duration frame_period, Duration tolerance);
+  /// `start` is its timestamp, on the clock that sets are made by.
+  void add(Arrival arrival, Timestamp start, Instant now, Duration frame_period,
+           Duration tolerance);
 
   /// Whether there is nothing to wait for before `end`.
   [[nodiscard]] bool settled(Timestamp end) const noexcept;

@@ -5,13 +5,16 @@
 #include <unordered_set>
 #include <vector>
 
-#include "media/sets/track.hpp"
+#include "framewire/timeline.hpp"
+#include "sets/track.hpp"
 
 namespace framewire::detail {
 namespace sets {
 
-/// The streams whose payloads go into sets together.
+/// The streams whose payloads go into sets together: a group of one incarnation of a source.
 struct Source {
+  SourceId id{};
+  std::uint64_t incarnation = 0;
   PeerId sender{};
   std::string group{};
   /// Until there is one, the source takes no payloads.
@@ -23,7 +26,12 @@ struct Source {
   /// The end of the last frame that went out, and of the last set, with a frame or without.
   std::optional<Timestamp> frame_end{};
   Timestamp set_end = Timestamp::min();
+
+  // For a FrameSynchronizer.
   std::optional<Arrival> previous_frame{};
+  bool disconnected = false;
+  /// Onto the switcher's clock, while the source's own is nowhere near it.
+  std::optional<Timeline> timeline{};
 
   /// A frame's own time, and any sliver that jitter left between it and the last frame.
   [[nodiscard]] Window window_of(const Held& frame) const noexcept;
@@ -39,13 +47,19 @@ struct Source {
 
 }  // namespace sets
 
-/// Sorts a receiver's events by source.
+/// Sorts a receiver's events by source. Sources are in the order of their ids, and so keep their
+/// places when their senders are restarted.
 class FrameSources {
  public:
   explicit FrameSources(SourceOptions options);
 
-  /// Returns the track that took a payload, if one did.
-  sets::Track* push(ReceiverEvent event, Instant now);
+  struct Place {
+    sets::Source* source = nullptr;
+    sets::Track* track = nullptr;
+  };
+
+  /// Returns the place of a payload that goes into sets. Any other event is noted and passed on.
+  Place sort(ReceiverEvent& event);
 
   /// Forgets the streams that have ended and hold nothing.
   void prune();
@@ -53,12 +67,10 @@ class FrameSources {
   [[nodiscard]] std::vector<sets::Source>& all() noexcept { return sources_; }
   [[nodiscard]] Duration tolerance(const sets::Source& source) const noexcept;
 
- private:
-  struct Place {
-    sets::Source* source = nullptr;
-    sets::Track* track = nullptr;
-  };
+  /// The time that a FrameSynchronizer was last asked for.
+  std::optional<Timestamp> asked{};
 
+ private:
   Place find(StreamId stream);
   Place find_or_admit(const StreamRef& stream);
   void note_change(const StreamEvent& event);

@@ -5,6 +5,7 @@
 #include "framewire/frame_set.hpp"
 #include "framewire/receiver.hpp"
 #include "media/time_math.hpp"
+#include "sets/source.hpp"
 
 namespace framewire {
 namespace {
@@ -51,6 +52,7 @@ std::optional<FrameSet> FrameSetAssembler::next(Receiver& receiver, Duration tim
 std::vector<FrameSet> FrameSynchronizer::sets_at(Receiver& receiver, Timestamp time,
                                                  Duration timeout) {
   const Instant limit = detail::later_by(pump_time(), timeout);
+  sources_->asked = time;
   EventPump pump(receiver);
   while (auto event = pump.next_until(has_all(time) ? Instant{} : limit)) {
     push(*std::move(event));

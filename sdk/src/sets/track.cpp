@@ -1,4 +1,4 @@
-#include "media/sets/track.hpp"
+#include "sets/track.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,21 +15,6 @@ bool is_first_field(const Payload& payload) {
   std::array<std::byte, anc::kHeaderBytes> header{};
   payload.copy_to(header);
   return static_cast<AncillaryField>(anc::read_field(header, anc::kField)) == AncillaryField::first;
-}
-
-/// How much time a payload covers. Where its format does not say, that is a frame or a field.
-Duration length_of(const Arrival& arrival, Duration period) {
-  const Format& format = arrival.stream->format;
-  if (const auto* audio = std::get_if<AudioFormat>(&format)) {
-    const std::uint64_t samples = arrival.payload.size_bytes() / audio->sample_frame_bytes();
-    return frame_offset({audio->sample_rate, 1}, static_cast<std::int64_t>(samples));
-  }
-  if (const auto* ancillary = std::get_if<AncillaryFormat>(&format)) {
-    if (is_known(ancillary->rate)) return frame_offset(ancillary->rate, 1);
-    return is_first_field(arrival.payload) ? period / 2 : period;
-  }
-  const Duration own = frame_period(format);
-  return own > Duration::zero() ? own : period;
 }
 
 bool lies_in(const Held& payload, Window window) {
@@ -51,14 +36,29 @@ Duration frame_period(const Format& format) noexcept {
   return {};
 }
 
-void Track::update(const StreamEvent& event) {
-  stream_ = event.stream;
-  ended_ = event.change == StreamChange::ended;
+Duration length_of(const Arrival& arrival, Duration period) {
+  const Format& format = arrival.stream->format;
+  if (const auto* audio = std::get_if<AudioFormat>(&format)) {
+    const std::uint64_t samples = arrival.payload.size_bytes() / audio->sample_frame_bytes();
+    return frame_offset({audio->sample_rate, 1}, static_cast<std::int64_t>(samples));
+  }
+  if (const auto* ancillary = std::get_if<AncillaryFormat>(&format)) {
+    if (is_known(ancillary->rate)) return frame_offset(ancillary->rate, 1);
+    return is_first_field(arrival.payload) ? period / 2 : period;
+  }
+  const Duration own = frame_period(format);
+  return own > Duration::zero() ? own : period;
 }
 
-void Track::add(Arrival arrival, Instant now, Duration frame_period, Duration tolerance) {
+void Track::update(const StreamEvent& event) {
+  stream_ = event.stream;
+  ended_ = is_leaving(event.change);
+}
+
+void Track::add(Arrival arrival, Timestamp start, Instant now, Duration frame_period,
+                Duration tolerance) {
   const Duration length = length_of(arrival, frame_period);
-  const Window span{arrival.timestamp, later_by(arrival.timestamp, length)};
+  const Window span{start, later_by(start, length)};
   const Duration slack = std::min({tolerance, frame_period / 4, length / 2});
   // A shorter payload keeps its forerunner's slack, or it could fall before the promised reach.
   held_.push_back({std::move(arrival), now, span, std::max(slack, last_slack_)});

@@ -1,4 +1,4 @@
-#include "media/sets/source.hpp"
+#include "sets/source.hpp"
 
 #include <algorithm>
 
@@ -53,8 +53,8 @@ bool Source::companions_settled(Timestamp end) const noexcept {
 FrameSet Source::take_set(Window window, std::optional<std::size_t> frame) {
   FrameSet set{.source = video->stream(), .timestamp = window.start};
   if (frame) {
+    set.timestamp = video->held()[*frame].span.start;
     set.video = video->take_at(*frame);
-    set.timestamp = set.video->timestamp;
     frame_end = window.end;
   } else {
     set.missing.push_back(set.source);
@@ -74,21 +74,20 @@ Duration FrameSources::tolerance(const sets::Source& source) const noexcept {
   return std::clamp(options_.tolerance, Duration::zero(), source.period / 4);
 }
 
-sets::Track* FrameSources::push(ReceiverEvent event, Instant now) {
-  if (auto* arrival = std::get_if<Arrival>(&event)) {
-    if (const auto [source, track] = find_or_admit(arrival->stream); source && source->video) {
-      track->add(std::move(*arrival), now, source->period, tolerance(*source));
-      return track;
-    }
+FrameSources::Place FrameSources::sort(ReceiverEvent& event) {
+  if (const auto* arrival = std::get_if<Arrival>(&event)) {
+    const Place place = find_or_admit(arrival->stream);
+    if (place.source != nullptr && place.source->video) return place;
   } else if (const auto* change = std::get_if<StreamEvent>(&event)) {
     note_change(*change);
   }
   if (options_.on_other_event) options_.on_other_event(std::move(event));
-  return nullptr;
+  return {};
 }
 
 void FrameSources::note_change(const StreamEvent& event) {
-  const auto [source, track] = find_or_admit(event.stream);
+  const auto [source, track] =
+      sets::is_leaving(event.change) ? find(event.stream->id) : find_or_admit(event.stream);
   if (source == nullptr) {
     if (event.change == StreamChange::ended) excluded_.erase(event.stream->id);
     return;
@@ -118,10 +117,14 @@ void FrameSources::prune() {
 }
 
 FrameSources::Place FrameSources::find(StreamId stream) {
+  // A stream that is resumed gets a new track, while its old one may still hold payloads.
+  const auto takes = [&](const sets::Track& track) {
+    return track.stream()->id == stream && !track.ended();
+  };
   for (sets::Source& source : sources_) {
-    if (source.video && source.video->stream()->id == stream) return {&source, &*source.video};
+    if (source.video && takes(*source.video)) return {&source, &*source.video};
     for (sets::Track& track : source.companions) {
-      if (track.stream()->id == stream) return {&source, &track};
+      if (takes(track)) return {&source, &track};
     }
   }
   return {};
@@ -139,10 +142,16 @@ FrameSources::Place FrameSources::find_or_admit(const StreamRef& stream) {
     return {};
   }
   auto source = std::ranges::find_if(sources_, [&](const sets::Source& candidate) {
-    return candidate.sender == stream->sender && candidate.group == membership.group;
+    return candidate.id == stream->source && candidate.incarnation == stream->incarnation &&
+           candidate.sender == stream->sender && candidate.group == membership.group;
   });
   if (source == sources_.end()) {
-    source = sources_.insert(source, {.sender = stream->sender, .group = membership.group});
+    source =
+        sources_.insert(std::ranges::upper_bound(sources_, stream->source, {}, &sets::Source::id),
+                        {.id = stream->source,
+                         .incarnation = stream->incarnation,
+                         .sender = stream->sender,
+                         .group = membership.group});
   }
   source->companions.emplace_back(stream, membership.role);
   sets::choose_video(*source);

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "framewire/frame_set.hpp"
-#include "media/sets/source.hpp"
 #include "media/time_math.hpp"
+#include "sets/source.hpp"
 
 namespace framewire::detail::sets {
 namespace {
@@ -94,7 +94,11 @@ FrameSetAssembler& FrameSetAssembler::operator=(FrameSetAssembler&& other) noexc
 FrameSetAssembler::~FrameSetAssembler() = default;
 
 void FrameSetAssembler::push(ReceiverEvent event, Instant now) {
-  sources_->push(std::move(event), now);
+  const auto [source, track] = sources_->sort(event);
+  if (track == nullptr) return;
+  auto& arrival = std::get<Arrival>(event);
+  const Timestamp start = arrival.timestamp;
+  track->add(std::move(arrival), start, now, source->period, sources_->tolerance(*source));
 }
 
 std::optional<FrameSet> FrameSetAssembler::pop(Instant now) {
