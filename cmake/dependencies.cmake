@@ -51,6 +51,7 @@ framewire_optional(FRAMEWIRE_WITH_RDMA_CORE "the verbs adapter"
 if(FRAMEWIRE_WITH_FFMPEG AND PKG_CONFIG_FOUND)
   set(FRAMEWIRE_AVUTIL_MODULE "libavutil>=57.28")
   pkg_check_modules(FRAMEWIRE_AVUTIL QUIET IMPORTED_TARGET GLOBAL ${FRAMEWIRE_AVUTIL_MODULE})
+  pkg_check_modules(FRAMEWIRE_SWRESAMPLE QUIET IMPORTED_TARGET libswresample)
   pkg_check_modules(FRAMEWIRE_FFMPEG QUIET IMPORTED_TARGET
                     libavformat>=59.27 libavcodec libswscale libswresample)
   pkg_check_modules(FRAMEWIRE_HTTPLIB QUIET IMPORTED_TARGET cpp-httplib)
@@ -60,7 +61,8 @@ if(FRAMEWIRE_WITH_FFMPEG AND PKG_CONFIG_FOUND)
 endif()
 framewire_optional(FRAMEWIRE_WITH_FFMPEG "libframewire-av, libframewire-graph and the command"
   PKG_CONFIG_FOUND pkgconf
-  FRAMEWIRE_AVUTIL_FOUND libavutil-dev)
+  FRAMEWIRE_AVUTIL_FOUND libavutil-dev
+  FRAMEWIRE_SWRESAMPLE_FOUND libswresample-dev)
 
 set(FRAMEWIRE_WITH_GRAPHS ${FRAMEWIRE_WITH_FFMPEG})
 if(FRAMEWIRE_WITH_GRAPHS)

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <utility>
 
 #include "media/random.hpp"
 
@@ -13,12 +14,12 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Instant kSwitchedOn{1h};
-constexpr Timestamp kToday{1'800'000'000s};
+constexpr Timestamp kPresent{1'800'000'000s};
 
 /// A run of a sender with 20 ms of "video" and 5 ms of "audio" to a payload.
 struct SenderRun {
   std::uint64_t origin = 1;
-  Timestamp epoch = kToday;
+  Timestamp epoch = kPresent;
   Instant start = kSwitchedOn;
   Duration length = 10s;
   double drift = 0;
@@ -33,19 +34,21 @@ struct SenderRun {
 
 /// The payloads of these runs, in the order in which they come.
 std::vector<TimelineArrival> arrivals_of(std::initializer_list<SenderRun> runs, Random& random) {
-  std::vector<TimelineArrival> all;
+  std::multimap<Instant, TimelineArrival> all;
   for (const auto& [name, length] : {std::pair("video", 20ms), std::pair("audio", 5ms)}) {
     Instant last{};
     for (const SenderRun& run : runs) {
       const Duration lag = length == 5ms ? run.audio_lag : 0ms;
       for (Timestamp time = run.epoch; time - run.epoch < run.length; time += length) {
         last = std::max(last, run.true_time(time) + lag + 1us * random.between(0, run.jitter_us));
-        all.push_back({name, run.origin, time, length, last});
+        all.emplace(last, TimelineArrival{name, run.origin, time, length, last});
       }
     }
   }
-  std::ranges::stable_sort(all, {}, &TimelineArrival::arrived);
-  return all;
+  std::vector<TimelineArrival> ordered;
+  ordered.reserve(all.size());
+  for (const auto& [at, arrival] : all) ordered.push_back(arrival);
+  return ordered;
 }
 
 TEST(Timeline, FollowsDriftThroughJitterWithoutAStep) {
@@ -84,7 +87,7 @@ TEST(Timeline, ARestartMovesAllStreamsOnceThoughOneLagsBehind) {
     SenderRun second = first;
     second.start += 1s + 1ms * random.between(0, 500);
     second.origin = random.between(1, 2);
-    second.epoch = std::array{kToday, Timestamp(), kToday + 48h}[random.between(0, 2)];
+    second.epoch = std::array{kPresent, Timestamp(), kPresent + 48h}[random.between(0, 2)];
     Timeline timeline({.live = random.one_in(2), .slack = 100ms});
     std::map<std::string_view, std::vector<Duration>> offsets;
     for (const TimelineArrival& arrival : arrivals_of({first, second}, random)) {
@@ -109,7 +112,7 @@ TEST(Timeline, AStallAndItsBurstMoveNothing) {
       if (into > 100ms && into < stall && stall > 10s) continue;  // The sender's queue was full.
       if (into > 0s && into < stall) arrival.arrived += stall - into;
       const Placement placed = timeline.place(arrival);
-      ASSERT_EQ(placed.discontinuity, arrival.timestamp == kToday);
+      ASSERT_EQ(placed.discontinuity, arrival.timestamp == kPresent);
       ASSERT_LT(abs(placed.time - run.true_time(arrival.timestamp)), 1ms);
     }
   }
@@ -122,7 +125,7 @@ TEST(Timeline, StepsOnceWhenTheDelayChangesForGood) {
     int discontinuities = 0;
     Placement placed;
     for (TimelineArrival arrival : arrivals_of({{}}, random)) {
-      if (arrival.timestamp >= kToday + 5s) {
+      if (arrival.timestamp >= kPresent + 5s) {
         arrival.timestamp -= std::min<Duration>(change, 0s);
         arrival.arrived += std::max<Duration>(change, 0s);
       }
@@ -138,9 +141,21 @@ TEST(Timeline, LearnsNothingFromASenderThatIsHeldUp) {
   Timeline timeline;
   for (int frame = 0; frame < 500; ++frame) {
     const Placement placed = timeline.place(
-        {"video", 1, kToday + frame * 20ms, 20ms, kSwitchedOn + frame * 50ms, frame > 0});
+        {"video", 1, kPresent + frame * 20ms, 20ms, kSwitchedOn + frame * 50ms, frame > 0});
     ASSERT_EQ(placed.time, kSwitchedOn + frame * 20ms);
   }
+}
+
+TEST(Timeline, ASenderThatMayRunAheadIsBroughtBackOnlyByALoss) {
+  Timeline timeline({.may_run_ahead = true});
+  TimelineArrival arrival{"video", 1, kPresent, 20ms, kSwitchedOn};
+  for (int frame = 0; frame < 500; ++frame, arrival.timestamp += 20ms, arrival.arrived += 15ms) {
+    ASSERT_EQ(timeline.place(arrival).time, kSwitchedOn + frame * 20ms);
+  }
+  arrival.after_loss = true;
+  const Placement placed = timeline.place(arrival);
+  EXPECT_TRUE(placed.discontinuity);
+  EXPECT_EQ(placed.time, arrival.arrived);
 }
 
 TEST(Timeline, AFileAtFullSpeedKeepsItsSpacingAndItsNextRunFollowsOn) {
@@ -157,7 +172,7 @@ TEST(Timeline, StreamsOfDifferentEpochsStartTogether) {
     Timeline timeline({.live = live});
     for (Duration time{}; time < 1s; time += 20ms) {
       const Instant now(live ? time : 0s);
-      ASSERT_EQ(timeline.place({"bars", 1, kToday + time, 20ms, now}).time, Instant(time));
+      ASSERT_EQ(timeline.place({"bars", 1, kPresent + time, 20ms, now}).time, Instant(time));
       ASSERT_EQ(timeline.place({"wav", 1, Timestamp(time), 20ms, now}).time, Instant(time));
     }
     EXPECT_FALSE(timeline.mapping("bars")->agrees_with(*timeline.mapping("wav"), 24h));

@@ -8,6 +8,7 @@ target_sources(framewire_internal PRIVATE
   audio_format.cpp
   channel_groups.cpp
   clock.cpp
+  clock_mapping.cpp
   format.cpp
   format_text.cpp
   format_words.cpp

@@ -27,6 +27,15 @@ constexpr Duration elapsed(Time from, Time to) noexcept {
       saturate(Int128{to.time_since_epoch().count()} - from.time_since_epoch().count()));
 }
 
+constexpr Duration minus(Duration left, Duration right) noexcept {
+  return Duration(saturate(Int128{left.count()} - right.count()));
+}
+
+template <typename Time>
+constexpr Duration time_apart(Time one, Time other) noexcept {
+  return elapsed(std::min(one, other), std::max(one, other));
+}
+
 /// Rounds down, where `/` rounds toward zero. The divisor is positive.
 constexpr Int128 floor_divide(Int128 dividend, Int128 divisor) noexcept {
   return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);

@@ -1,7 +1,6 @@
 #include "framewire/timeline.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <string>
 #include <utility>
@@ -28,23 +27,6 @@ constexpr Seconds kDriftMemory = 60s;
 constexpr double kMostDrift = 0.002;
 /// Five cents of pitch, which nobody hears.
 constexpr double kMostStretch = 0.003;
-
-Duration minus(Duration left, Duration right) noexcept {
-  return Duration(saturate(Int128{left.count()} - right.count()));
-}
-
-template <typename Time>
-Duration distance(Time one, Time other) noexcept {
-  return elapsed(std::min(one, other), std::max(one, other));
-}
-
-/// Carries `time` from one clock to another, on which `from` is `to`.
-template <typename From, typename To>
-To carry(From time, From from, To to, double stretch) noexcept {
-  const Int128 span = Int128{time.time_since_epoch().count()} - from.time_since_epoch().count();
-  const auto extra = static_cast<Int128>(std::round(static_cast<double>(span) * stretch));
-  return To(Duration(saturate(to.time_since_epoch().count() + span + extra)));
-}
 
 }  // namespace
 
@@ -118,26 +100,6 @@ struct Stream {
   Instant time{};
 };
 
-}  // namespace detail::timeline
-
-Instant ClockMapping::local_time(Timestamp timestamp) const noexcept {
-  return detail::timeline::carry(timestamp, source, local, stretch);
-}
-
-Timestamp ClockMapping::source_time(Instant time) const noexcept {
-  return detail::timeline::carry(time, local, source, -stretch / (1 + stretch));
-}
-
-Duration ClockMapping::offset() const noexcept {
-  return detail::timeline::minus(local.time_since_epoch(), source.time_since_epoch());
-}
-
-bool ClockMapping::agrees_with(const ClockMapping& other, Duration within) const noexcept {
-  return detail::timeline::distance(local_time(other.source), other.local) <= within;
-}
-
-namespace detail::timeline {
-
 class Runs {
  public:
   explicit Runs(TimelineOptions options) noexcept
@@ -210,13 +172,17 @@ class Runs {
       if (left != nullptr && left->origin == run->origin && run->serial <= left->serial) continue;
       const Instant time = run->mapping.local_time(arrival.timestamp);
       if (left != nullptr && elapsed(time, stream.time) > kLiveLeap) continue;
-      const Duration off = distance(time, options_.live ? arrival.arrived : run->end);
+      const Duration off = time_apart(time, options_.live ? arrival.arrived : run->end);
       if (off >= least) continue;
       least = off;
       best = other.run;
     }
     if (best) return best;
     Instant start = left != nullptr ? std::max(arrival.arrived, left->end) : arrival.arrived;
+    // Payloads without timestamps follow their own stream, not the others.
+    if (stands_still(stream, arrival)) {
+      start = std::max(arrival.arrived, later_by(stream.time, stream.length));
+    }
     if (options_.live && !options_.may_run_ahead &&
         elapsed(arrival.arrived, start) > options_.max_early) {
       start = arrival.arrived;
@@ -238,6 +204,8 @@ class Runs {
     } else {
       stream.late = {stream.late.count == 0 ? now : stream.late.began,
                      std::min(stream.late.least, lateness), stream.late.count + 1};
+      // It may be the head of a burst, which is no guide until its tail has come.
+      run.steered_at = now;
     }
     if (stream.late.count >= kFewestPayloads && elapsed(stream.late.began, now) >= kSpell) {
       step(run, stream.late.least);

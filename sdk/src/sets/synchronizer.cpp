@@ -54,7 +54,10 @@ std::size_t release_the_dead(std::vector<Source>& sources, const ReceiverEvent& 
   for (Source& source : sources) {
     bool dead = false;
     if (connection != nullptr && connection->peer == source.sender) {
-      dead = source.disconnected = connection->state == ConnectionState::disconnected;
+      dead = connection->state == ConnectionState::disconnected;
+      const bool is_up = connection->state == ConnectionState::connected ||
+                         connection->state == ConnectionState::degraded;
+      source.disconnected = dead || (source.disconnected && !is_up);
     } else if (news != nullptr && news->stream->source == source.id) {
       const bool its_own = news->stream->incarnation == source.incarnation;
       dead = its_own ? news->change == StreamChange::superseded : !is_leaving(news->change);
