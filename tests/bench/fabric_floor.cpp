@@ -1,7 +1,7 @@
-// What libfabric's TCP provider carries on loopback with nothing around it: two spinning threads,
+// What a libfabric provider carries within a host with nothing around it: two spinning threads,
 // one fi_writedata() a frame, eight frames in flight, no grants and no acknowledgements.
 //
-//   fabric_floor FRAME_BYTES FRAMES [LIBFABRIC]
+//   fabric_floor URL FRAME_BYTES FRAMES [LIBFABRIC]
 
 #include <fmt/core.h>
 #include <rdma/fi_errno.h>
@@ -13,7 +13,7 @@
 #include <cstring>
 #include <thread>
 
-#include "adapters/fabric/endpoint.hpp"
+#include "adapters/fabric/abilities.hpp"
 #include "adapters/fabric/offers.hpp"
 #include "framewire/pool.hpp"
 #include "support/must.hpp"
@@ -27,17 +27,17 @@ using framewire::test::must;
 
 /// Its frames come from a Pool, so that they lie in the same kind of memory as a stream's.
 struct End {
-  End(const Library& library, std::uint64_t frame_bytes) {
-    Settings tcp;
-    tcp.provider = "tcp";
-    domain = must(Domain::open(must(choose_offer(library, tcp, "127.0.0.1"))));
+  End(const Library& library, const Settings& settings, std::uint64_t frame_bytes, bool sends) {
+    domain = must(Domain::open(must(choose_offer(library, settings, "127.0.0.1"))));
     const Pool pool = must(Pool::create({.buffer_bytes = frame_bytes, .depth = kDepth}));
     while (frames.size() < kDepth) {
       const std::span<std::byte> bytes = frames.emplace_back(must(pool.loan())).bytes();
       std::memset(bytes.data(), 1, bytes.size());
       regions.push_back(must(domain->register_memory(bytes, FI_WRITE | FI_REMOTE_WRITE)));
     }
-    endpoint = must(Endpoint::open(*domain, {.sends = kDepth, .immediates = 1024}));
+    EndpointOptions options = lane_options(domain->info(), settings, sends);
+    options.waitable = false;
+    endpoint = must(Endpoint::open(*domain, options));
   }
 
   std::size_t reap() const {
@@ -48,6 +48,7 @@ struct End {
   std::unique_ptr<Domain> domain;
   std::vector<Buffer> frames;
   std::vector<Region> regions;
+  mutable std::array<fi_context2, 1024> contexts{};
   std::unique_ptr<Endpoint> endpoint;
 };
 
@@ -55,9 +56,10 @@ bool write_frame(const End& from, const End& to, std::uint64_t number) {
   const std::size_t slot = number % kDepth;
   const std::span<std::byte> bytes = from.frames[slot].bytes();
   const Region& target = to.regions[slot];
-  const ssize_t status = fi_writedata(
-      from.endpoint->get(), bytes.data(), bytes.size(), from.regions[slot].descriptor(), number, 0,
-      target.remote_address(to.frames[slot].bytes().data()), target.key(), nullptr);
+  const ssize_t status = fi_writedata(from.endpoint->get(), bytes.data(), bytes.size(),
+                                      from.regions[slot].descriptor(), number, 0,
+                                      target.remote_address(to.frames[slot].bytes().data()),
+                                      target.key(), &from.contexts[number % from.contexts.size()]);
   if (status != -FI_EAGAIN) must(from.domain->library().check("cannot write", status));
   return status == 0;
 }
@@ -75,11 +77,15 @@ double seconds_to_carry(const End& from, const End& to, std::uint64_t frames) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void measure(std::uint64_t frame_bytes, std::uint64_t frames, const std::string& path) {
+void measure(const Url& url, std::uint64_t frame_bytes, std::uint64_t frames,
+             const std::string& path) {
   const auto library = must(Library::load(path));
-  const End from(*library, frame_bytes);
-  const End to(*library, frame_bytes);
+  const Settings settings =
+      must(Settings::read(url.scheme == "efa" ? Scheme::efa : Scheme::fabric, url));
+  const End from(*library, settings, frame_bytes, true);
+  const End to(*library, settings, frame_bytes, false);
   must(from.endpoint->set_peer(to.endpoint->name()));
+  if (url.scheme == "efa") must(to.endpoint->set_peer(from.endpoint->name()));
   seconds_to_carry(from, to, 2 * kDepth);
   const double seconds = seconds_to_carry(from, to, frames);
   fmt::print("{{\"gbps\": {}}}\n", static_cast<double>(frames * frame_bytes) * 8e-9 / seconds);
@@ -89,10 +95,11 @@ void measure(std::uint64_t frame_bytes, std::uint64_t frames, const std::string&
 }  // namespace framewire::detail::fabric
 
 int main(int argc, char** argv) {
-  if (argc < 3) {
-    fmt::print(stderr, "usage: fabric_floor FRAME_BYTES FRAMES [LIBFABRIC]\n");
+  if (argc < 4) {
+    fmt::print(stderr, "usage: fabric_floor URL FRAME_BYTES FRAMES [LIBFABRIC]\n");
     return 2;
   }
-  framewire::detail::fabric::measure(std::stoull(argv[1]), std::stoull(argv[2]),
-                                     argc > 3 ? argv[3] : "");
+  framewire::detail::fabric::measure(framewire::test::must(framewire::detail::Url::parse(argv[1])),
+                                     std::stoull(argv[2]), std::stoull(argv[3]),
+                                     argc > 4 ? argv[4] : "");
 }

@@ -5,6 +5,7 @@
 
 #include "conformance/conformance.hpp"
 #include "fabric/on_soft_efa.hpp"
+#include "net/adapter_memory.hpp"
 
 namespace framewire::test {
 namespace {
@@ -80,8 +81,11 @@ TEST_P(EfaProvider, AFrameIsOneWriteAndOneSendAtTheDevice) {
 TEST_P(EfaProvider, AConnectionPinsLittleButItsFrames) {
   Camera camera = start_camera(receiver, "cam", 100);
   expect_frames(camera, 1);
-  // Both ends, of which doctor's figure is one. The provider's own sizes made it 440 MB.
-  EXPECT_LT(device.counters().registered_bytes, 2 * (8U << 20));
+  // `framewire check` counts this much for each end. The provider's own sizes come to 440 MB.
+  const std::uint64_t estimate =
+      detail::adapter_buffer_bytes(must(detail::Url::parse(url())), true);
+  EXPECT_EQ(estimate, 8U << 20);
+  EXPECT_LT(device.counters().registered_bytes, 2 * estimate);
 }
 
 TEST_P(EfaProvider, TheDeviceStillRaisesAnEventForTheThousandthPayload) {

@@ -195,6 +195,22 @@ TEST(GraphCheck, WorksOutBandwidthAndMemory) {
   EXPECT_TRUE(file.plan().hosts[2].has_unknown_streams);
 }
 
+TEST(GraphCheck, CountsWhatEfaPinsAtBothEnds) {
+  const auto memory_via = [](const std::string& url) {
+    const GraphFile file = GraphFile::parse(
+        graph_text(
+            R"("s": {"type": "pattern", "host": "a"}, "e": {"type": "discard", "host": "b"})",
+            R"({"from": "s", "to": "e", "via": ")" + url + R"("})"),
+        "");
+    EXPECT_FALSE(file.has_errors()) << problems_of(file);
+    return std::pair(file.plan().hosts.at(0).memory_bytes, file.plan().hosts.at(1).memory_bytes);
+  };
+  const auto [sender, receiver] = memory_via("tcp://127.0.0.1:5000");
+  EXPECT_EQ(memory_via("efa://127.0.0.1:5000"),
+            std::pair(sender + (8 << 20), receiver + (8 << 20)));
+  EXPECT_EQ(memory_via("efa://127.0.0.1:5000?window=256").first, sender + (14 << 20));
+}
+
 TEST(GraphCheck, TakesUpToItsLimitsAndNoMore) {
   const auto chain = [](int count) {
     std::string nodes = R"("0": {"type": "bars"})";

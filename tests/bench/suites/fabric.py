@@ -28,10 +28,10 @@ def run(bench):
         for name, (size, count) in FRAMES.items():
             took = bench.alternate(
                 ours=lambda: json_output(ours, "rate", url("net"), size, count, library),
-                floor=lambda: json_output(floor, size, count, library))
+                floor=lambda: json_output(floor, url("net"), size, count, library))
             what, figures = f"{release}, {name}", took["ours"]
             bench.report(what, figures["gbps"], "Gb/s",
-                         versus=("fi_writedata", took["floor"]["gbps"]), at_least=0.9)
+                         versus=("fi_writedata", took["floor"]["gbps"]), at_least=0.95 if library else 0.9)
             # The frame's write and the packet that describes it, and now and then a heartbeat.
             bench.report(f"{what}, work requests", figures["requests"], "a frame", at_most=2.1)
             bench.report(f"{what}, sender's completions", figures["sent"], "a frame", at_most=2.1)

@@ -130,8 +130,9 @@ class Analysis {
       Crossing crossing =
           examine_crossing(site, to.planned.host, design_.nodes[link.to].here, flow);
       describe_crossing(planned, crossing);
+      count_memory(from, crossing.sender_buffer_bytes, flow);
+      count_memory(to, crossing.receiver_buffer_bytes + pool_bytes(flow), flow);
       design_.links[index].crossing = std::make_shared<const Crossing>(std::move(crossing));
-      count_memory(to, pool_bytes(flow), flow);
     }
     planned.bits_per_second = bits_per_second(flow);
     if (design_.nodes[link.to].here) {

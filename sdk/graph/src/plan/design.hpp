@@ -22,6 +22,9 @@ struct Crossing {
   graph::ReceiveNodeOptions receive;
   /// Its addresses are other machines', but both ends run here: it crosses loopback instead.
   bool rehearsed = false;
+  /// What the adapters pin besides the frames.
+  std::uint64_t sender_buffer_bytes = 0;
+  std::uint64_t receiver_buffer_bytes = 0;
 };
 
 /// All that it takes to build a checked graph. The vectors run parallel to those of the plan.

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/errors.hpp"
+#include "net/adapter_memory.hpp"
 #include "nodes/wire_format.hpp"
 #include "plan/site.hpp"
 
@@ -107,6 +108,12 @@ graph::SendNodeOptions sending_options(const Site& site, const std::vector<std::
   return options;
 }
 
+std::uint64_t buffer_bytes(const std::vector<std::string>& urls, bool receives) {
+  std::uint64_t bytes = 0;
+  for (const std::string& url : urls) bytes += adapter_buffer_bytes(*Url::parse(url), receives);
+  return bytes;
+}
+
 }  // namespace
 
 Forecast examine_receive(const Site& site, const Inputs& /*inputs*/) {
@@ -119,16 +126,20 @@ Forecast examine_receive(const Site& site, const Inputs& /*inputs*/) {
   options.receiver.connection =
       connection_of(site, site.host, site.whereabouts != Whereabouts::elsewhere);
   return {maker(graph::make_receive, options),
-          {.known = false, .pace = options.pace, .endless = options.stay && !options.frames}};
+          {.known = false, .pace = options.pace, .endless = options.stay && !options.frames},
+          buffer_bytes(options.receiver.from, true)};
 }
 
 Forecast examine_send(const Site& site, const Inputs& inputs) {
   Flow flow = inputs.all;
-  graph::SendNodeOptions options = sending_options(site, node_urls(site, false), flow);
+  const std::vector<std::string> urls = node_urls(site, false);
+  graph::SendNodeOptions options = sending_options(site, urls, flow);
   options.sender.connection =
       connection_of(site, site.host, site.whereabouts != Whereabouts::elsewhere);
   return {
-      [options](const auto& audience) { return Result(make_sending_end(options, audience, {})); }};
+      .make = [options](
+                  const auto& audience) { return Result(make_sending_end(options, audience, {})); },
+      .memory_bytes = buffer_bytes(urls, false)};
 }
 
 Crossing examine_crossing(const Site& site, const std::string& receiving_host, bool receives_here,
@@ -153,6 +164,8 @@ Crossing examine_crossing(const Site& site, const std::string& receiving_host, b
     }
   }
   crossing.send = sending_options(site, dialled, flow);
+  crossing.sender_buffer_bytes = buffer_bytes(dialled, false);
+  crossing.receiver_buffer_bytes = buffer_bytes(crossing.receive.receiver.from, true);
   crossing.receive.stay = site.settings.flag("stay").value_or(flow.endless);
   crossing.receive.pace = flow.pace;
   flow.endless = crossing.receive.stay;

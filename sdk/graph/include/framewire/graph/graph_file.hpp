@@ -87,7 +87,7 @@ struct PlannedLink {
 
 struct PlannedHost {
   std::string name{};  ///< Empty in a graph that names no host.
-  /// An estimate of its frame buffers.
+  /// An estimate of its frame buffers, and of what EFA pins besides.
   std::uint64_t memory_bytes = 0;
   /// Whether it has further streams, whose formats only running can tell.
   bool has_unknown_streams = false;
