@@ -9,9 +9,9 @@ from harness import Bench, Figures
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--virtual-hours", type=float, default=0.25,
-                        help="corrector: how long each source runs")
-    parser.add_argument("--sample-rate", type=int, default=48000, help="corrector: of the sound")
-    parser.add_argument("--restarts", type=int, default=100, help="corrector: of a real sender")
+                        help="how long each source runs")
+    parser.add_argument("--sample-rate", type=int, default=48000, help="of the sound")
+    parser.add_argument("--camera-restarts", type=int, default=100, help="of a real sender")
 
 
 def measure(bench: Bench, *words: object) -> Figures:
@@ -39,7 +39,7 @@ def run(bench: Bench) -> None:
             bench.report(f"source at {rate}, worst {what}", max(one[key] for one in runs), unit,
                          at_most=target)
 
-    figures = measure(bench, "restarts", bench.options.restarts)
+    figures = measure(bench, "restarts", bench.options.camera_restarts)
     bench.report("sources through all restarts", figures["sources"], "", at_most=1)
     for means in ("closed", "killed", "frozen"):
         bench.report(f"next picture after a sender is {means}, median",
