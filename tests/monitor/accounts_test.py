@@ -177,7 +177,8 @@ class Loss(Chain):
     def test_a_file_whose_sender_vanished_is_a_loss_behind_a_relay_too(self) -> None:
         source, target = free_url(), free_url()
         seen = self.viewer(target)
-        middle = self.relay(source, target, rate={"type": "convert", "sample_rate": 44100})
+        middle = self.relay(source, target, rate={"type": "convert", "sample_rate": 44100},
+                            switch={"type": "failover"})
         sender = self.command("send", self.clip(1), source, "--loop")
         self.flows(seen)
         sender.kill()
