@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "e2e/fixture.hpp"
+#include "framewire/framewire.hpp"
 
 namespace framewire::test {
 namespace {
@@ -52,6 +53,30 @@ TEST_F(RecordingTimes, BarsAndAWavFileStartTogether) {
     EXPECT_EQ(times(directory / name, "v").at(0), 0) << name;
     EXPECT_EQ(times(directory / name, "a").at(0), 0) << name;
   }
+}
+
+TEST_F(RecordingTimes, AFilesSoundIsKeptThoughItsFirstPicturesOvertakeItsAnnouncement) {
+  using namespace std::chrono_literals;
+  listen({directory / "out.nut"});
+  Sender sender = must(Sender::open(must(Engine::create()), {.to = {url}}));
+  const auto send_eight = [&](const std::string& name, const Format& format) {
+    Stream stream = must(
+        sender.add_stream({.name = name, .format = format, .attributes = {{"time_base", "1/25"}}}));
+    for (int frame = 0; frame < 8; ++frame) {
+      Buffer buffer = must(stream.loan(30s));
+      if (name == "audio") {
+        EXPECT_TRUE(buffer.resize(1920 * AudioFormat().sample_frame_bytes()));
+      }
+      must(stream.send(std::move(buffer), {.timestamp = Timestamp(frame * 40ms), .timeout = 30s}));
+    }
+    must(stream.flush(30s));
+    return stream;
+  };
+  const Stream video = send_eight("video", must(VideoFormat::parse("64x36p25")));
+  const Stream audio = send_eight("audio", AudioFormat());
+  sender.close();
+  EXPECT_EQ(receiver->wait(), 0) << receiver->errors();
+  EXPECT_EQ(times(directory / "out.nut", "a").size(), 8U);
 }
 
 TEST_F(RecordingTimes, FilesAndLiveSourcesFollowEachOtherInSync) {

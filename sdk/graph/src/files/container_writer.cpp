@@ -63,8 +63,7 @@ class ContainerWriter final : public Writer {
     held_bytes_ += frame.payload.size_bytes();
     const bool all_heard = std::ranges::all_of(
         unplaced_, [&](const auto& track) { return first_held(track.first) != nullptr; });
-    // An AWS CDI peer announces nothing: each of its streams shows only with its first payload.
-    const std::size_t least = frame.track->attributes.contains(cdi::kStreamIdAttribute) ? 48 : 3;
+    const std::size_t least = frames_until_all_are_announced(*frame.track);
     const bool enough = held_.size() >= (all_heard ? least : 256) || held_bytes_ >= (128U << 20U);
     return enough ? release() : Result<void>();
   }
@@ -92,6 +91,13 @@ class ContainerWriter final : public Writer {
     graph::TrackRef track;
     graph::Input input = 0;
   };
+
+  [[nodiscard]] std::size_t frames_until_all_are_announced(const graph::Track& track) const {
+    // An AWS CDI peer announces nothing: each of its streams shows only with its first payload.
+    if (track.attributes.contains(cdi::kStreamIdAttribute)) return 48;
+    // A file's first pictures, as many as its stream is deep, can overtake the news of its sound.
+    return !begun_ && track.attributes.contains(kTimeBaseAttribute) ? 16 : 3;
+  }
 
   [[nodiscard]] const graph::Frame* first_held(graph::TrackId track) const {
     const auto frame = std::find_if(held_.begin(), held_.end(), [&](const graph::Frame& held) {
