@@ -47,7 +47,7 @@ void Handshake::on_message(const Message& message, Instant now) {
   const auto* welcome = std::get_if<Welcome>(&message);
   const auto* offer = std::get_if<Offer>(&message);
   if (const auto* refusal = std::get_if<Refusal>(&message)) {
-    failure_ = {stage_, "the peer refused: " + refusal->reason.substr(0, kLongestWords), true};
+    failure_ = {stage_, explain(*refusal), true};
   } else if (stage_ == Stage::version && hello != nullptr && !settings_.dialled) {
     on_hello(*hello, now);
   } else if (stage_ == Stage::version && welcome != nullptr && settings_.dialled) {
@@ -103,7 +103,9 @@ bool Handshake::agree_with(const Introduction& peer) {
   }
   if (candidates_.empty()) {
     refuse("no adapter in common: one end offers " + listed(peer.adapters) + " and the other " +
-           listed(self.adapters) + "; use the same URL scheme at both");
+           listed(self.adapters) + "; " +
+           (settings_.left_out.empty() ? "use the same URL scheme at both"
+                                       : "at the latter, " + settings_.left_out));
   }
   agreement_.peer = peer;
   agreement_.sends =
@@ -121,6 +123,17 @@ void Handshake::offer_next_adapter(Instant now) {
   attempt_.emplace();
   actions_.emplace_back(action::OpenPath{});
   enter(Stage::address, now);
+}
+
+std::string Handshake::explain(const Refusal& refusal) const {
+  // A dialler that has run out of adapters repeats what we know, with the ends reversed.
+  if (!settings_.dialled && stage_ == Stage::address && !attempt_ &&
+      !agreement_.passed_over.empty()) {
+    return agreement_.passed_over;
+  }
+  std::string reason = "the peer refused: " + refusal.reason.substr(0, kLongestWords);
+  if (stage_ == Stage::version && !settings_.left_out.empty()) reason += "; " + settings_.left_out;
+  return reason;
 }
 
 void Handshake::on_offer(const Offer& offer, Instant now) {

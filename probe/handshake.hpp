@@ -32,6 +32,7 @@ struct HandshakeSettings {
   // Fresh random values, of which the listener's are used.
   std::uint64_t epoch = 0;
   LaneToken lane_token{};
+  std::string left_out{};  ///< Why this end offers fewer adapters than it might.
 };
 
 /// What the peers have settled so far.
@@ -95,6 +96,7 @@ class Handshake {
  private:
   void on_hello(const Hello& hello, Instant now);
   void on_welcome(const Welcome& welcome, Instant now);
+  [[nodiscard]] std::string explain(const Refusal& refusal) const;
   void on_offer(const Offer& offer, Instant now);
   void on_path_message(const Message& message, Instant now);
 

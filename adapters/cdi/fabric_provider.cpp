@@ -1,4 +1,5 @@
 #include "adapters/cdi/fabric_link.hpp"
+#include "adapters/fabric/offers.hpp"
 #include "base/errors.hpp"
 
 namespace framewire::detail::cdi_wire {
@@ -87,6 +88,7 @@ Result<std::shared_ptr<const Provider>> Provider::load(const std::string& name,
   const auto offer = find_offer(**library, name, std::nullopt);
   FRAMEWIRE_TRY(offer);
   FRAMEWIRE_TRY(fabric::check_efa_release(*offer));
+  FRAMEWIRE_TRY(fabric::check_usable(*offer));
   return std::shared_ptr<const Provider>(std::make_shared<FabricProvider>(*library, name));
 }
 

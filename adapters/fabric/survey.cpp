@@ -77,7 +77,8 @@ void survey_providers(const Library& library, AdapterReport& report) {
   }
   std::map<std::string_view, std::set<std::string_view>> devices;
   for (const Info& offer : *offers) {
-    if (check_usable(offer)) devices[offer.provider()].insert(offer.domain());
+    if (check_usable(offer) && check_efa_release(offer))
+      devices[offer.provider()].insert(offer.domain());
   }
   for (const auto& [provider, names] : devices) {
     std::string line = fmt::format("provider {}:", provider);

@@ -41,7 +41,7 @@ Exit check(const CheckArguments& arguments) {
   std::string text = file.plan().links.empty() ? "" : "Bandwidth of each link:\n";
   for (const graph::PlannedLink& link : file.plan().links)
     text += detail::printable(link_line(link)) + '\n';
-  text += "Memory for frames on each host, estimated:\n";
+  text += "Memory for frames and packets on each host, estimated:\n";
   for (const graph::PlannedHost& host : file.plan().hosts)
     text += detail::printable(host_line(host)) + '\n';
   if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return Exit::ok;

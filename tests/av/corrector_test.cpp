@@ -139,6 +139,26 @@ TEST_F(Corrector, ASourceThatIsAwayIsSilentAndItsSuccessorIsTheSameSource) {
   EXPECT_EQ(tick().size(), 1U);
 }
 
+TEST_F(Corrector, ASourceThatWasLentToASenderGoesWhenThatIsBackAtItsOwn) {
+  const auto tell = [&](std::uint64_t source, StreamChange change) {
+    const StreamInfo video{.id = StreamId{1},
+                           .sender = PeerId{1},
+                           .name = "video",
+                           .format = must(VideoFormat::parse("64x36p25")),
+                           .source = SourceId{source}};
+    corrector.push(StreamEvent{std::make_shared<const StreamInfo>(video), change}, now());
+  };
+  tell(1, StreamChange::added);
+  tell(1, StreamChange::superseded);
+  tell(2, StreamChange::resumed);
+  EXPECT_EQ(tick().size(), 2U);
+  tell(2, StreamChange::superseded);
+  tell(1, StreamChange::resumed);
+  const auto sources = tick();
+  ASSERT_EQ(sources.size(), 1U);
+  EXPECT_EQ(sources[0].source, SourceId{1});
+}
+
 TEST_F(Corrector, ASourceThatStaysAwayIsForgottenWithItsPicture) {
   open({.rate = rate, .forget_after = 1s});
   VirtualCamera camera({});

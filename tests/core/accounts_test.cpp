@@ -131,6 +131,24 @@ TEST_F(Accounts, WhatIsNotConfirmedGoesToTheNextReceiver) {
   EXPECT_EQ(stream_status(sender.status(), "file").delivered, 5U);
 }
 
+TEST_F(Accounts, ConfirmingAPayloadAnswersARelaysSuccessorThatRepeatsIt) {
+  Receiver receiver = listen({.confirms = true});
+  const StreamOptions options{.name = "file", .format = RawFormat{10}, .lineage = Lineage{7, 1, 0}};
+  Sender first = dial({&receiver});
+  Stream passed = must(first.add_stream(options));
+  send_filled(passed, 0);
+  const Arrival arrival = expect_payload(receiver, 0);
+  EXPECT_EQ(first.close(), 1U);
+
+  Sender second = dial({&receiver});
+  Stream repeated = must(second.add_stream(options));
+  send_filled(repeated, 0);
+  while (await<StreamEvent>(receiver).change != StreamChange::added) {
+  }
+  receiver.confirm(arrival);
+  EXPECT_TRUE(repeated.flush(kPatience));
+}
+
 TEST_F(Accounts, AStuckDestinationOfARelayDelaysNoOther) {
   for (const std::string url : {"tcp://127.0.0.1:0", "127.0.0.1:0"}) {
     const VideoFormat format = video_format("960x540p25");

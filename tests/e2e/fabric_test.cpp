@@ -45,5 +45,46 @@ TEST_F(OverLibfabric, TwoEfaDevicesUseWhatThePoorerCanDo) {
   }
 }
 
+class OnSoftEfa : public Command {
+ protected:
+  void SetUp() override {
+    Command::SetUp();
+    if (Process trial(on({}) + Words{"true"}); trial.wait() != 0) GTEST_SKIP() << trial.errors();
+    url = "efa://127.0.0.1:0";
+  }
+
+  static Words on(const Words& settings) {
+    return Words{"env", "SOFT_EFA_LIBFABRIC=newest"} + settings + Words{FRAMEWIRE_SOFT_EFA};
+  }
+
+  static Words pinning_at_most(int mebibytes) {
+    return Words{"prlimit", "--memlock=" + std::to_string(mebibytes << 20)} +
+           on({"SOFT_EFA_MEMLOCK=1"});
+  }
+};
+
+TEST_F(OnSoftEfa, APoolThatCannotBePinnedEndsInATimeoutThatNamesIt) {
+  listen({"--timeout", "2"}, on({}));
+  Process sender(pinning_at_most(8) + framewire({"send", "pattern", url, "--timeout", "2"}));
+  EXPECT_EQ(sender.wait(), 1);
+  EXPECT_TRUE(contains(sender.errors(), "cannot register")) << sender.errors();
+  EXPECT_EQ(receiver->wait(), 1);
+}
+
+TEST_F(OnSoftEfa, AListenerDoesNotBlameItsPeerForItsOwnLimit) {
+  listen({"--timeout", "3"}, pinning_at_most(4));
+  const Process sender(on({}) + framewire({"send", "pattern", url}));
+  EXPECT_EQ(receiver->wait(), 1);
+  EXPECT_FALSE(contains(receiver->errors(), "at the peer")) << receiver->errors();
+}
+
+TEST_F(OnSoftEfa, ABareAddressSaysWhyItLeftEfaOut) {
+  listen({}, on({}));
+  const std::string bare = url.substr(url.find("127."));
+  Process sender(on({"SOFT_EFA_LINK=0"}) + framewire({"send", "pattern", bare, "--timeout", "2"}));
+  EXPECT_EQ(sender.wait(), 1);
+  EXPECT_TRUE(contains(sender.errors(), "is down")) << sender.errors();
+}
+
 }  // namespace
 }  // namespace framewire::test

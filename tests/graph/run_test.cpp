@@ -195,8 +195,11 @@ TEST_F(GraphRun, WhatARelayHeldWhenItDiedCountsAsLost) {
 TEST_F(GraphRun, ARelayThatIsStoppedAccountsForAllThatItHeld) {
   clip("clip.mov", "testsrc2", 3);
   write(relayed(5130, R"("frames": 70)", 30000));
+  const auto ingest = start("ingest");
   const auto relay = start("relay");
   ASSERT_EQ(start("playout")->wait(), 0);
+  ingest->signal(SIGKILL);
+  relay->wait_for("receiver ingest: disconnected");
   relay->signal(SIGTERM);
   EXPECT_EQ(relay->wait(), 1) << relay->errors();
   std::map<std::string, std::uint64_t> taken;

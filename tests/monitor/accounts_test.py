@@ -5,6 +5,7 @@ import os
 import resource
 import signal
 import subprocess
+import time
 import unittest
 from pathlib import Path
 from typing import Any
@@ -127,6 +128,22 @@ class Sources(Chain):
             seen.wait_for_health(200, FLOWING)
             self.assertEqual(tracks(seen.status()), ["video"])
 
+    def test_cameras_keep_their_tracks_behind_a_relay_that_meets_them_in_another_order(self) -> None:
+        source, target = free_url(), free_url()
+        seen = self.viewer(target, stay=True)
+        middle = self.relay(source, target, live=True)
+        left = self.camera(source, "--name", "left", source="pattern")
+        self.flows(seen)
+        self.command("send", "pattern", source, "--format", "32x18p50", "--name", "right")
+        before = {track["name"]: track["format"] for track in self.flows(seen, "video#2")["tracks"]}
+        left.send_signal(signal.SIGSTOP)
+        middle.kill()
+        self.flows(self.relay(source, target, live=True))
+        left.send_signal(signal.SIGCONT)
+        self.flows(seen)
+        after = {track["name"]: track["format"] for track in self.flows(seen, "video#2")["tracks"]}
+        self.assertEqual(after, before)
+
     def test_a_send_node_names_its_source(self) -> None:
         url = free_url()
         seen = self.viewer(url)
@@ -145,6 +162,7 @@ class Loss(Chain):
         self.flows(seen)
         sender.send_signal(signal.SIGSTOP)
         middle.wait_for_health(503, "stalled")
+        time.sleep(1)  # Within a second a source would catch up instead.
         sender.send_signal(signal.SIGCONT)
         seen.status_when(lambda status: total(status, "dropped", "audio") >= 25)
         sender.terminate()
@@ -173,6 +191,17 @@ class Loss(Chain):
         self.assertEqual(status, 1)
         self.assertEqual(total(got, "delivered") + total(got, "dropped"),
                          total(self.read("sent.json"), "delivered"))
+
+    def test_a_relay_that_dies_before_its_next_hop_has_come_takes_nothing_with_it(self) -> None:
+        source, target = free_url(), free_url()
+        middle = self.relay(source, target)
+        sender = self.command("send", self.clip(4), source, "--fast")
+        middle.status_when(tracks)
+        middle.kill()
+        seen = self.viewer(target)
+        self.relay(source, target)
+        status, got = self.ended(seen)
+        self.assertEqual((status, total(got, "delivered"), sender.wait(60)), (0, 100, 0))
 
     def test_a_file_whose_sender_vanished_is_a_loss_behind_a_relay_too(self) -> None:
         source, target = free_url(), free_url()

@@ -116,7 +116,8 @@ TEST_F(Sources, OneThatWakesDisplacesNobodyAndTakesOverWhenItsSuccessorHasLeft) 
     pass(asleep);
 
     sleeper->program.thaw();
-    EXPECT_NE(shoot(*sleeper).stream->source, source);
+    const SourceId lent = shoot(*sleeper).stream->source;
+    EXPECT_NE(lent, source);
     EXPECT_EQ(shoot(*successor).stream->source, source);
     successor.reset();
     pass(10ms);
@@ -124,6 +125,9 @@ TEST_F(Sources, OneThatWakesDisplacesNobodyAndTakesOverWhenItsSuccessorHasLeft) 
     EXPECT_EQ(back.stream->source, source);
     EXPECT_EQ(back.sequence, 2U);
     EXPECT_TRUE(back.discontinuity);
+    EXPECT_TRUE(receiver.set_tally(lent, {.preview = true}));
+    pass(10ms);
+    EXPECT_FALSE(sleeper->sender.tally().preview);
   }
 }
 

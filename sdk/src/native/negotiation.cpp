@@ -20,7 +20,8 @@ probe::HandshakeSettings settings_for(const PortSetup& setup, bool dialled) {
   probe::HandshakeSettings settings{.dialled = dialled,
                                     .self = {},
                                     .stage_timeout = context.options.stage_timeout,
-                                    .epoch = random_bits()};
+                                    .epoch = random_bits(),
+                                    .left_out = setup.left_out};
   probe::Writer{settings.lane_token}(random_bits(), random_bits());
 
   probe::Introduction& self = settings.self;

@@ -50,6 +50,10 @@ class InboundStream : Pinned {
 
   /// For StreamIntake::confirms.
   void confirm(std::uint64_t sequence);
+  /// Whether it is that stream, or its successor after a relay's restart.
+  [[nodiscard]] bool carries(const StreamInfo& stream) const noexcept {
+    return record_->lineage.is_same_stream(stream.lineage) && status_.name == stream.name;
+  }
   [[nodiscard]] bool is_confirmed(std::uint64_t sequence) const noexcept {
     return sequence < record_->first_unconfirmed;
   }

@@ -60,6 +60,8 @@ Result<void> Reception::send_message(PeerId sender, std::span<const std::byte> b
 Result<void> Reception::set_tally(SourceId source, Tally tally) {
   RemoteSender* const sender = succession_.holder_of(source);
   if (sender == nullptr) {
+    // The application cannot know that a source has just been forgotten.
+    if (source != SourceId{} && source < SourceId{common_.next_source}) return {};
     return fail(Errc::invalid_argument, "the receiver has no source {}",
                 static_cast<std::uint64_t>(source));
   }
@@ -69,9 +71,12 @@ Result<void> Reception::set_tally(SourceId source, Tally tally) {
 }
 
 void Reception::confirm(const Arrival& arrival) {
+  // A relay's successor may have sent it again, and waits for the same word.
+  const RemoteSender* const successor = succession_.holder_of(arrival.stream->source);
   for (RemoteSender& sender : senders_) {
-    if (sender.tracker().id() == arrival.stream->sender)
-      sender.confirm(arrival.stream->id, arrival.sequence);
+    if (&sender == successor || sender.tracker().id() == arrival.stream->sender) {
+      sender.confirm(*arrival.stream, arrival.sequence);
+    }
   }
 }
 

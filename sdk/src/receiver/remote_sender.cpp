@@ -39,11 +39,10 @@ Result<void> RemoteSender::send_message(std::span<const std::byte> bytes) {
   return links_.front()->send_message(bytes);
 }
 
-void RemoteSender::confirm(StreamId stream, std::uint64_t sequence) {
-  const auto found =
-      std::ranges::find(streams_, stream, [](const auto& entry) { return entry.second->id(); });
-  if (found == streams_.end()) return;
-  found->second->confirm(sequence);
+void RemoteSender::confirm(const StreamInfo& stream, std::uint64_t sequence) {
+  for (const auto& [number, own] : streams_) {
+    if (own->carries(stream)) own->confirm(sequence);
+  }
   for (Downlink* link : links_) link->on_confirmed();
 }
 

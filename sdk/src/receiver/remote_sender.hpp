@@ -34,7 +34,7 @@ class RemoteSender final : public SenderRecord, Pinned {
   void on_down(Downlink& link, const Departure& departure);
   Result<void> send_message(std::span<const std::byte> bytes);
 
-  void confirm(StreamId stream, std::uint64_t sequence);
+  void confirm(const StreamInfo& stream, std::uint64_t sequence);
 
   /// The sender is not coming back.
   void end_streams();

@@ -26,6 +26,15 @@ class LastingSource : Pinned {
   /// Keeps the record of the source's stream of this name, and returns the one before, or null.
   std::shared_ptr<const StreamRecord> adopt(const std::string& name,
                                             std::shared_ptr<const StreamRecord> record) {
+    // A restarted relay may number its cameras' streams in another order.
+    const auto carries_on = [&](const auto& entry) {
+      const StreamRecord& old = *entry.second.record;
+      return old.is_final && old.lineage.is_same_stream(record->lineage);
+    };
+    if (const auto own = streams_.find(name); own != streams_.end() && !carries_on(*own)) {
+      const auto other = std::ranges::find_if(streams_, carries_on);
+      if (other != streams_.end()) std::swap(own->second, other->second);
+    }
     auto previous = std::exchange(streams_[name], {std::move(record), ++adoptions_}).record;
     if (streams_.size() > most_names_) {
       const auto worth = [](const auto& entry) {

@@ -59,11 +59,7 @@ class Corrector : Pinned {
     const TickSpan span{placed.time,
                         samples_in_frame(options_.rate, options_.sample_rate, tick.frame),
                         ticks_.mapping({})->stretch};
-    for (auto index = std::ssize(sources_) - 1; index >= 0; --index) {
-      if (!sources_.begin()[index].is_forgotten(span.start)) continue;
-      sources_.erase(sources_.begin() + index);
-      outputs_.erase(outputs_.begin() + index);
-    }
+    forget_if([&](std::size_t index) { return sources_[index].is_forgotten(span.start); });
     for (std::size_t index = 0; index < sources_.size(); ++index) {
       sources_[index].play(span, outputs_[index]);
     }
@@ -71,7 +67,22 @@ class Corrector : Pinned {
   }
 
  private:
+  void forget_if(const auto& is_over) {
+    for (auto index = std::ssize(sources_) - 1; index >= 0; --index) {
+      if (!is_over(static_cast<std::size_t>(index))) continue;
+      sources_.erase(sources_.begin() + index);
+      outputs_.erase(outputs_.begin() + index);
+    }
+  }
+
   void note(const StreamEvent& event) {
+    if (event.change == StreamChange::resumed) {
+      // A sender that is back at its first source will never return to the one that it was lent.
+      forget_if([&](std::size_t index) {
+        return outputs_[index].source > event.stream->source &&
+               sources_[index].is_left_by(event.stream->sender);
+      });
+    }
     if (event.change != StreamChange::ended && event.change != StreamChange::superseded) {
       admit(*event.stream);
       return;

@@ -178,6 +178,11 @@ void FreeRunningSource::play_sound(const TickSpan& tick, av::CorrectedSource& ou
   for (std::size_t at = 0; at < out.sound.size(); at += width) out.sound[at + 1] = out.sound[at];
 }
 
+bool FreeRunningSource::is_left_by(PeerId sender) const noexcept {
+  return sender == sender_ &&
+         std::ranges::none_of(lanes_, [](const Lane& lane) { return lane.stream.has_value(); });
+}
+
 bool FreeRunningSource::is_forgotten(Instant now) const noexcept {
   return away_since_ && now - *away_since_ > options_->forget_after;
 }

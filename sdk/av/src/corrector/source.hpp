@@ -30,6 +30,8 @@ class FreeRunningSource {
   void add(Arrival arrival, Instant now, av::CorrectedSource& out);
   void play(const TickSpan& tick, av::CorrectedSource& out);
 
+  /// Whether `sender` was the last to stand for it, and has taken all its streams away.
+  [[nodiscard]] bool is_left_by(PeerId sender) const noexcept;
   [[nodiscard]] bool is_forgotten(Instant now) const noexcept;
 
  private:

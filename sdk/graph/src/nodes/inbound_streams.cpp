@@ -51,6 +51,20 @@ std::string InboundStreams::choose_name(const StreamInfo& stream) {
     return gives_way(holder, stream);
   };
   const std::pair key(stream.source, stream.name);
+  const auto remember = [&](const std::string& name) {
+    if (numbered_names_.size() == kMostNumberedNames)
+      numbered_names_.erase(numbered_names_.begin());
+    return numbered_names_[key] = name;
+  };
+  // A restarted relay may number its cameras' streams in another order.
+  if (is_sent_by(stream.attributes, kSentByRelay)) {
+    std::optional<std::string> before;
+    for (const auto& [id, old] : streams_) {
+      if (!old.is_away || !old.stream->lineage.is_same_stream(stream.lineage)) continue;
+      if (!before || old.stream->name == stream.name) before = old.track->name;
+    }
+    if (before) return remember(*before);
+  }
   if (const auto known = numbered_names_.find(key); known != numbered_names_.end()) {
     if (is_free(known->second)) return known->second;
     numbered_names_.erase(known);
@@ -58,8 +72,7 @@ std::string InboundStreams::choose_name(const StreamInfo& stream) {
   std::string name = stream.name;
   for (int number = 2; !is_free(name); ++number) name = fmt::format("{}#{}", stream.name, number);
   if (name == stream.name || is_beside_own) return name;
-  if (numbered_names_.size() == kMostNumberedNames) numbered_names_.erase(numbered_names_.begin());
-  return numbered_names_[key] = name;
+  return remember(name);
 }
 
 Inbound& InboundStreams::add(const StreamRef& stream, Instant now) {

@@ -15,6 +15,10 @@ inline bool is_up(ConnectionState state) noexcept {
   return state == ConnectionState::connected || state == ConnectionState::degraded;
 }
 
+/// A connection that ends this soon and has carried nothing, as when a pool cannot be pinned, does
+/// not start a timeout again.
+inline constexpr Duration kBriefConnection = std::chrono::seconds(1);
+
 /// Which of a sender's or receiver's peers are there.
 class Presence {
  public:

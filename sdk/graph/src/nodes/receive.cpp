@@ -51,8 +51,12 @@ class ReceiveNode final : public graph::Node {
     if (!context_->consumers_may_block()) {
       options_.receiver.on_event = [this](ReceiverEvent event) { handle(std::move(event)); };
     }
-    // What lies beyond a limit stays with its sender, for the next receiver.
-    options_.receiver.intake.confirms = options_.frames.has_value();
+    options_.receiver.admit = [this, admit = std::move(options_.receiver.admit)](
+                                  const StreamInfo& stream, StreamIntake& intake) {
+      const bool is_wanted = !admit || admit(stream, intake);
+      intake.confirms = confirms(stream);
+      return is_wanted;
+    };
     declined_.observe(options_.receiver);
     alone_since_ = now();
     auto receiver = Receiver::open(context_->engine(), options_.receiver);
@@ -108,6 +112,14 @@ class ReceiveNode final : public graph::Node {
     Coverage picture;
     Instant passed_at;
   };
+
+  /// What lies beyond a limit, or has yet to be passed on, stays with a sender that can wait, for
+  /// the next receiver.
+  [[nodiscard]] bool confirms(const StreamInfo& stream) const {
+    const bool can_wait =
+        stream.attributes.contains(kSenderAttribute) && options_.pace != graph::Pace::live;
+    return options_.frames || (can_wait && !meeting_ && context_->consumers_may_block());
+  }
 
   void work_until(Instant moment) {
     if (options_.receiver.on_event) {
@@ -176,8 +188,9 @@ class ReceiveNode final : public graph::Node {
   void take(const auto& /*other*/) {}
 
   void take(Arrival& arrival) {
-    const bool confirms = options_.receiver.intake.confirms;
-    if (confirms && closing_) return;
+    const bool is_owed = confirms(*arrival.stream);
+    if (is_owed && (closing_ || (!meeting_ && context_->stopping()))) return;
+    has_carried_ = true;
     Inbound& inbound = inbound_for(arrival.stream, arrival.sequence);
     if (last_frame_ && last_frame_->picture.ends_before(arrival.timestamp)) {
       inbound.has_tail = true;
@@ -191,7 +204,7 @@ class ReceiveNode final : public graph::Node {
         inbound.track, std::move(arrival.payload), arrival.timestamp, arrival.metadata, lost.count,
         lost.reason,   arrival.discontinuity};
     context_->emit_frame(frame);
-    if (confirms) {
+    if (is_owed) {
       is_open_.wait(false);  // The I/O thread may be here before start() has returned.
       receiver_->confirm(arrival);
     }
@@ -255,8 +268,11 @@ class ReceiveNode final : public graph::Node {
     last_problem_ = event.reason;
     const bool is_finished = event.state == ConnectionState::finished;
     has_finished_sender_ |= is_finished;
+    if (!had_sender) connected_at_ = handled_at_;
     if (!had_sender || senders_.count() != 0) return;
-    alone_since_ = handled_at_;
+    if (std::exchange(has_carried_, false) || handled_at_ - connected_at_ >= kBriefConnection) {
+      alone_since_ = handled_at_;
+    }
     // A hung sender may be missed only after its successor has finished.
     const auto is_released = [](const auto& entry) { return entry.second.is_released; };
     const bool has_all = has_finished_sender_ && std::ranges::all_of(inbound_->all(), is_released);
@@ -292,6 +308,8 @@ class ReceiveNode final : public graph::Node {
   std::optional<InboundStreams> inbound_;
   std::string last_problem_;
   Instant alone_since_{};
+  Instant connected_at_{};
+  bool has_carried_ = false;  // Since then.
   Instant handled_at_{};
   Instant next_gap_warning_{};
   bool was_idle_ = true;

@@ -75,9 +75,13 @@ std::uint64_t ReceiverWatch::reconnects() const {
 
 void ReceiverWatch::note_absence() {
   if (has_enough()) {
+    if (absent_since_) present_since_ = now();
     absent_since_.reset();
   } else if (!absent_since_) {
-    absent_since_ = now();
+    const bool was_in_vain = !has_carried_.exchange(false) && present_since_ &&
+                             now() - *present_since_ < kBriefConnection;
+    if (!was_in_vain) last_absent_since_ = now();
+    absent_since_ = last_absent_since_;
   }
   changed_.notify_all();
 }

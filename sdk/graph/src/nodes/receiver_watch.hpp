@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <optional>
@@ -24,6 +25,7 @@ class ReceiverWatch {
   void need_all();
   /// Returns whether a receiver that is needed is now missing.
   bool update(const ConnectionEvent& event);
+  void note_delivery() noexcept { has_carried_ = true; }
   void end_inputs();
   void stop() noexcept;
 
@@ -49,6 +51,9 @@ class ReceiverWatch {
   Presence receivers_;
   std::size_t needed_ = 1;
   std::optional<Instant> absent_since_;
+  Instant last_absent_since_{};
+  std::optional<Instant> present_since_;
+  std::atomic<bool> has_carried_ = false;
   std::optional<Instant> give_up_at_;
   bool inputs_ended_ = false;
 };

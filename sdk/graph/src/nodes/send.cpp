@@ -6,6 +6,7 @@
 #include "framewire/graph/nodes.hpp"
 #include "nodes/crossing.hpp"
 #include "nodes/outbound_streams.hpp"
+#include "nodes/passing.hpp"
 #include "nodes/receiver_watch.hpp"
 
 namespace framewire::detail {
@@ -127,6 +128,10 @@ class SendNode final : public graph::Node {
     if (outbound_->at(track->id).policy == SlowReceiver::drop) return {};
     holds_source_ = true;
     watch_.need_all();
+    // A relay takes nothing before its next hop knows of the stream, or nobody could name the loss.
+    if (!is_sent_by(track->attributes, kSentByRelay)) return {};
+    while (!watch_.wait_for_receivers(kWaitSlice)) {
+    }
     return {};
   }
 
@@ -178,7 +183,10 @@ class SendNode final : public graph::Node {
 
   // On the I/O thread.
   void take(const SenderEvent& event) {
-    if (const auto* done = std::get_if<Completion>(&event)) counts_.note_completion(*done);
+    if (const auto* done = std::get_if<Completion>(&event)) {
+      counts_.note_completion(*done);
+      if (done->outcome != Outcome::dropped) watch_.note_delivery();
+    }
     if (const auto* declined = std::get_if<StreamDeclined>(&event)) {
       context_->report(LogLevel::warning, "a receiver declines a stream: " + declined->reason);
     }
