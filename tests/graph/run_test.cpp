@@ -199,7 +199,7 @@ TEST_F(GraphRun, ARelayThatIsStoppedAccountsForAllThatItHeld) {
   const auto relay = start("relay");
   ASSERT_EQ(start("playout")->wait(), 0);
   ingest->signal(SIGKILL);
-  relay->wait_for("receiver ingest: disconnected");
+  relay->wait_for("ingest: disconnected");
   relay->signal(SIGTERM);
   EXPECT_EQ(relay->wait(), 1) << relay->errors();
   std::map<std::string, std::uint64_t> taken;
