@@ -211,6 +211,11 @@ Instant Link::next_poll(Instant now, bool expects_traffic) {
   if (!is_waitable_) {
     return pacer_.next_poll(now, expects_traffic ? Pacer::Need::polling : Pacer::Need::upkeep);
   }
+  if (auto& bulk = watches_[Lane::bulk];
+      bulk && carriage_ == Carriage::emulated &&
+      pacer_.is_in_burst(now, std::exchange(bulk->readable, false))) {
+    return now;
+  }
   // In 1.17 the descriptor of net stays readable for good. A Watch goes by edges, and still sleeps.
   const auto arm = [](const auto& endpoint) { return endpoint->completions().arm(); };
   if (!pacer_.stirred() && !std::ranges::all_of(station_->endpoints, arm)) return now;

@@ -27,6 +27,16 @@ class Pacer {
   /// An operation was posted or has landed.
   void note_cargo(Lane lane, bool is_write, std::uint64_t bytes) noexcept {
     if (lane == Lane::bulk && (is_write || bytes > kLongestHeartbeatBytes)) saw_frame_ = true;
+    if (lane == Lane::bulk && is_write) saw_write_ = true;
+  }
+
+  /// Whether a write has passed, and bytes have kept moving since. A software provider's peer pays
+  /// for every waking, which costs a tenth of the throughput when frames follow each other at once.
+  bool is_in_burst(Instant now, bool bytes_moved) noexcept {
+    if (std::exchange(saw_write_, false) || (bytes_moved && now < burst_end_)) {
+      burst_end_ = now + kLongestLull;
+    }
+    return now < burst_end_;
   }
 
   /// A frame is still on its way. An emulated write moves only when polled, and shows nothing.
@@ -46,10 +56,13 @@ class Pacer {
 
  private:
   static constexpr std::uint64_t kLongestHeartbeatBytes = 512;
+  static constexpr Duration kLongestLull = std::chrono::microseconds(200);
 
   bool stirred_ = false;
   bool saw_frame_ = true;  // So that a new path connects briskly.
+  bool saw_write_ = false;
   Instant last_frame_;
+  Instant burst_end_;
 };
 
 }  // namespace framewire::detail::fabric

@@ -196,6 +196,17 @@ TEST(FabricAddress, RefusesReleasesThatCannotTalkToEachOther) {
   EXPECT_FALSE(fit("shm", FI_VERSION(2, 5), FI_VERSION(2, 6)));
 }
 
+TEST(FabricPacer, ABurstBeginsWithAWriteAndLastsWhileBytesMove) {
+  Pacer pacer;
+  const Instant start(1s);
+  EXPECT_FALSE(pacer.is_in_burst(start, true));
+  pacer.note_cargo(Lane::bulk, true, 1 << 20);
+  EXPECT_TRUE(pacer.is_in_burst(start, false));
+  EXPECT_TRUE(pacer.is_in_burst(start + 150us, true));
+  EXPECT_TRUE(pacer.is_in_burst(start + 300us, false));
+  EXPECT_FALSE(pacer.is_in_burst(start + 400us, true));
+}
+
 TEST(FabricPacer, BacksOffAfterAFrameWhateverAudioAndHeartbeatsCome) {
   Pacer pacer;
   const Instant start{1h};
