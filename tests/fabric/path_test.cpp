@@ -200,7 +200,7 @@ TEST(FabricPacer, ABurstBeginsWithAWriteAndLastsWhileBytesMove) {
   Pacer pacer;
   const Instant start(1s);
   EXPECT_FALSE(pacer.is_in_burst(start, true));
-  pacer.note_cargo(Lane::bulk, true, 1 << 20);
+  pacer.note_cargo(detail::Lane::bulk, true, 1 << 20);
   EXPECT_TRUE(pacer.is_in_burst(start, false));
   EXPECT_TRUE(pacer.is_in_burst(start + 150us, true));
   EXPECT_TRUE(pacer.is_in_burst(start + 300us, false));
