@@ -30,13 +30,13 @@ class Pacer {
     if (lane == Lane::bulk && is_write) saw_write_ = true;
   }
 
-  /// Whether a write has passed, and bytes have kept moving since. A software provider's peer pays
-  /// for every waking, which costs a tenth of the throughput when frames follow each other at once.
+  /// Whether frames follow each other without a lull. A software provider's peer pays for every
+  /// waking, which would then cost a tenth of the throughput.
   bool is_in_burst(Instant now, bool bytes_moved) noexcept {
-    if (std::exchange(saw_write_, false) || (bytes_moved && now < burst_end_)) {
-      burst_end_ = now + kLongestLull;
-    }
-    return now < burst_end_;
+    if (now >= burst_end_) writes_in_burst_ = 0;
+    if (saw_write_ || bytes_moved) burst_end_ = now + kLongestLull;
+    writes_in_burst_ += std::exchange(saw_write_, false) ? 1U : 0U;
+    return writes_in_burst_ >= kLeastBurstWrites;
   }
 
   /// A frame is still on its way. An emulated write moves only when polled, and shows nothing.
@@ -56,13 +56,15 @@ class Pacer {
 
  private:
   static constexpr std::uint64_t kLongestHeartbeatBytes = 512;
-  static constexpr Duration kLongestLull = std::chrono::microseconds(200);
+  static constexpr Duration kLongestLull = std::chrono::milliseconds(1);
+  static constexpr std::uint64_t kLeastBurstWrites = 3;
 
   bool stirred_ = false;
   bool saw_frame_ = true;  // So that a new path connects briskly.
   bool saw_write_ = false;
   Instant last_frame_;
   Instant burst_end_;
+  std::uint64_t writes_in_burst_ = 0;
 };
 
 }  // namespace framewire::detail::fabric

@@ -196,15 +196,19 @@ TEST(FabricAddress, RefusesReleasesThatCannotTalkToEachOther) {
   EXPECT_FALSE(fit("shm", FI_VERSION(2, 5), FI_VERSION(2, 6)));
 }
 
-TEST(FabricPacer, ABurstBeginsWithAWriteAndLastsWhileBytesMove) {
+TEST(FabricPacer, OnlyFramesWithoutALullAreABurst) {
   Pacer pacer;
-  const Instant start(1s);
-  EXPECT_FALSE(pacer.is_in_burst(start, true));
-  pacer.note_cargo(detail::Lane::bulk, true, 1 << 20);
-  EXPECT_TRUE(pacer.is_in_burst(start, false));
-  EXPECT_TRUE(pacer.is_in_burst(start + 150us, true));
-  EXPECT_TRUE(pacer.is_in_burst(start + 300us, false));
-  EXPECT_FALSE(pacer.is_in_burst(start + 400us, true));
+  Instant now(1s);
+  const auto frame_after = [&](Duration pause) {
+    pacer.note_cargo(detail::Lane::bulk, true, 1 << 20);
+    return pacer.is_in_burst(now += pause, true);
+  };
+  for (int frame = 0; frame < 5; ++frame) EXPECT_FALSE(frame_after(16ms));
+  EXPECT_FALSE(frame_after(900us));
+  EXPECT_TRUE(frame_after(900us));
+  EXPECT_TRUE(pacer.is_in_burst(now += 900us, true));
+  EXPECT_TRUE(pacer.is_in_burst(now += 900us, false));
+  EXPECT_FALSE(pacer.is_in_burst(now += 900us, true));
 }
 
 TEST(FabricPacer, BacksOffAfterAFrameWhateverAudioAndHeartbeatsCome) {
