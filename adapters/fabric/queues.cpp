@@ -138,12 +138,17 @@ Error CompletionQueue::take_error() {
     std::array<std::uint64_t, 4> spare;
   } padded{};
   const fi_cq_err_entry& entry = padded.entry;
+  // The provider's own room for the details would be freed by the waiter's next read.
+  alignas(std::max_align_t) std::array<char, 1025> details{};
+  padded.entry.err_data = details.data();
+  padded.entry.err_data_size = details.size() - 1;
   const ssize_t status = fi_cq_readerr(get(), &padded.entry, 0);
   if (status < 0) return domain_->library().error("cannot read why a transfer failed", status);
   std::array<char, 256> words{};
   return queued_error(
       *domain_, "a transfer failed", entry.err, entry.prov_errno,
-      fi_cq_strerror(get(), entry.prov_errno, entry.err_data, words.data(), words.size() - 1));
+      fi_cq_strerror(get(), entry.prov_errno, entry.err_data_size != 0 ? entry.err_data : nullptr,
+                     words.data(), words.size() - 1));
 }
 
 Result<EventQueue> EventQueue::open(const Domain& domain) {

@@ -31,12 +31,13 @@ class Microphone {
     ASSERT_TRUE(buffer.resize(6));
     std::ranges::fill(buffer.bytes(), static_cast<std::byte>(mark_));
     must(streams_[stream].send(std::move(buffer), {.timeout = kCdiPatience}));
+    ++sent_;
   }
 
   /// Sends one more payload, and hangs at its completion.
   void hang() {
     must(sender_.flush(kCdiPatience));
-    hangs_ = true;
+    hangs_at_ = sent_ + 1;
     send(0);
     hung_.get_future().wait();
   }
@@ -47,13 +48,15 @@ class Microphone {
 
  private:
   void on_event(const SenderEvent& event) {
-    if (!std::holds_alternative<Completion>(event) || !hangs_.exchange(false)) return;
+    if (!std::holds_alternative<Completion>(event) || ++completed_ != hangs_at_) return;
     hung_.set_value();
     woken_.get_future().wait();
   }
 
   char mark_;
-  std::atomic<bool> hangs_ = false;
+  int sent_ = 0;
+  int completed_ = 0;
+  std::atomic<int> hangs_at_ = 0;
   bool is_awake_ = false;
   std::promise<void> hung_;
   std::promise<void> woken_;
