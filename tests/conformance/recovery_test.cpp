@@ -138,8 +138,8 @@ TEST_P(Conformance, ASilentReceiverIsNoticedAndWhatItWasSentIsUnconfirmed) {
 
 TEST_P(Conformance, ASecondPathCarriesEachPayloadOnceAndIsMissedWhileItIsDown) {
   FRAMEWIRE_NEEDS(second_path);
-  const std::string spare = vacant_url();
   Receiver half = open_receiver();
+  const std::string spare = vacant_url();  // Second, or the two could get the same port.
   const std::string main = half.listening_urls().at(0);
   Sender sender = open_sender("", {.to = {Destination(dial_url(main), dial_url(spare))}});
   EXPECT_EQ(expect_next<ConnectionEvent>(sender).state, ConnectionState::degraded);
